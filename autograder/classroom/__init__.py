@@ -1,0 +1,1 @@
+"""From a class's files to its grades."""

@@ -1,0 +1,121 @@
+"""The results folder: everything that `report`, `mark` and `export` need."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.bundle import Bundle
+from autograder.errors import UsageError
+from autograder.results import RESULT_VERSION, Result
+from autograder.storage import from_json, to_json, write_atomically
+from autograder.submission import Cell, Submission
+
+FOLDER_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    points: float
+    written: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """The assignment and settings of the latest `grade` into this folder."""
+
+    version: int = FOLDER_VERSION
+    assignment: str
+    columns: tuple[Column, ...]
+    # Otter's settings of the same names, which apply to the autograded points.
+    points_possible: float | None = None
+    score_threshold: float | None = None
+    timeout: float | None = None
+    confined: bool = True
+    # The modules that the template imported.
+    imports: tuple[str, ...] = ()
+    grader_digest: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Work:
+    version: int = FOLDER_VERSION
+    name: str
+    cells: tuple[Cell, ...]
+    # Path -> digest under files/, since a whole class often hands in the same data.
+    files: dict[str, str]
+
+
+def file_stem(student_id: str) -> str:
+    """A name that is safe in paths and links, and distinct even where case is ignored."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,79}", student_id):
+        return student_id
+    readable = re.sub(r"[^A-Za-z0-9_-]+", "_", student_id)[:60].strip("_-")
+    return f"{readable}~{hashlib.sha256(ascii(student_id).encode()).hexdigest()[:10]}"
+
+
+@dataclass(frozen=True)
+class ResultsFolder:
+    path: Path
+
+    @property
+    def grades_path(self) -> Path:
+        return self.path / "grades.csv"
+
+    @property
+    def run_path(self) -> Path:
+        return self.path / "run.json"
+
+    def result_path(self, student_id: str) -> Path:
+        return self.path / "students" / f"{file_stem(student_id)}.json"
+
+    def result_paths(self) -> list[Path]:
+        return sorted(self.path.glob("students/*.json"))
+
+    def _work_path(self, student_id: str) -> Path:
+        return self.path / "work" / f"{file_stem(student_id)}.json"
+
+    def run(self) -> Run:
+        if not self.run_path.is_file():
+            raise UsageError(f"{self.path} holds no results. Run `autograder grade` first.")
+        data = self.run_path.read_bytes()
+        return from_json(data, Run, version=FOLDER_VERSION, source=self.run_path)
+
+    def bundle(self) -> Bundle:
+        return Bundle(Bundle.load(self.path / "bundle.zip").entries, self.run().assignment)
+
+    def save_run(self, run: Run, bundle: Bundle) -> None:
+        write_atomically(self.path / "bundle.zip", bundle.to_zip())
+        write_atomically(self.run_path, to_json(run))
+
+    def results(self) -> list[Result]:
+        return sorted(map(read_result, self.result_paths()), key=lambda result: result.student.id)
+
+    def submission(self, student_id: str) -> Submission:
+        """The work behind a `graded` result."""
+        path = self._work_path(student_id)
+        work = from_json(path.read_bytes(), _Work, version=FOLDER_VERSION, source=path)
+        files = {
+            name: (self.path / "work" / "files" / digest).read_bytes()
+            for name, digest in work.files.items()
+        }
+        return Submission(work.cells, files, work.name)
+
+    def save(self, result: Result, submission: Submission | None = None) -> None:
+        """The result goes last, so a result on disk always has its work."""
+        if submission:
+            digests = {name: self._keep(data) for name, data in submission.files.items()}
+            work = _Work(name=submission.name, cells=submission.cells, files=digests)
+            write_atomically(self._work_path(result.student.id), to_json(work))
+        write_atomically(self.result_path(result.student.id), to_json(result))
+
+    def _keep(self, data: bytes) -> str:
+        path = self.path / "work" / "files" / hashlib.sha256(data).hexdigest()
+        if not path.exists():
+            write_atomically(path, data)
+        return path.name
+
+
+def read_result(path: Path) -> Result:
+    return from_json(path.read_bytes(), Result, version=RESULT_VERSION, source=path)

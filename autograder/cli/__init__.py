@@ -1,0 +1,44 @@
+"""The `autograder` command. Commands import their work late, so that `--help` is quick."""
+
+import importlib
+from typing import Any
+
+import click
+
+from autograder import __version__
+from autograder.errors import AutograderError
+
+COMMANDS = ("demo", "init", "build", "audit", "grade", "report", "mark", "export")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (AutograderError, OSError) as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = getattr(error, "exit_status", 1)
+            raise failure from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="autograder")
+def main() -> None:
+    """Build otter notebooks into releases, and grade a class quickly, fairly and safely.
+
+    New here? Run `autograder demo`. Any folder with assignments/ is a course.
+
+    Exit status: 0 when every submission got a verdict, 1 for a grader error or a failed build or
+    audit, 2 for wrong usage.
+    """

@@ -1,0 +1,38 @@
+"""Terminal output shared by the commands."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+
+# Students' text stays text: no markup, emoji codes or highlighting.
+console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """`text` without the control characters that would steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with (done, total)."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    errors = Console(stderr=True)
+    # No refresh thread: workers are forked while the bar shows.
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=errors,
+        auto_refresh=False,
+        transient=True,
+        disable=not errors.is_terminal,
+    ) as bar:
+        task = bar.add_task(label, total=None)
+
+        def show(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total, refresh=done % (total // 200 + 1) == 0)
+
+        yield show

@@ -1,0 +1,1 @@
+"""Runs untrusted notebooks in warm, confined forks and scores them from outside."""

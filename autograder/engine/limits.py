@@ -1,0 +1,46 @@
+"""How much of the machine one submission may use."""
+
+from dataclasses import dataclass
+
+from autograder.bundle import Manifest
+from autograder.results import Trouble
+
+# A right answer may be this many times as slow as the solution.
+SLOWNESS = 10
+# `%timeit` alone can take 16 seconds.
+MIN_STEP_SECONDS = 20.0
+# Without a solution's run to go by, assume a course with slow cells.
+UNKNOWN_STEP_SECONDS = 120.0
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Seconds exclude time spent waiting for a busy machine, except for `wall_seconds`."""
+
+    step_seconds: float = UNKNOWN_STEP_SECONDS
+    submission_seconds: float = 15 * UNKNOWN_STEP_SECONDS
+    wall_seconds: float | None = None
+    memory_mb: int = 4096
+    file_mb: int = 1024
+    disk_mb: int = 2048
+    processes: int = 256
+
+    @classmethod
+    def derive(cls, manifest: Manifest, timeout: float | None = None) -> "Limits":
+        """Defaults from the solution's run; `timeout` replaces the limit on a cell or test."""
+        slowest, peak = manifest.slowest_step_seconds, manifest.peak_memory_mb
+        step = UNKNOWN_STEP_SECONDS if slowest is None else max(MIN_STEP_SECONDS, SLOWNESS * slowest)
+        step = timeout or step
+        return cls(
+            step_seconds=step,
+            submission_seconds=max(60, 15 * step) + SLOWNESS * (manifest.total_seconds or 0),
+            memory_mb=cls.memory_mb if peak is None else max(2048, 4 * peak),
+        )
+
+
+class Stopped(Exception):
+    """The student's process passed a limit, died or broke the protocol, and is gone."""
+
+    def __init__(self, trouble: Trouble) -> None:
+        super().__init__(trouble)
+        self.trouble = trouble

@@ -1,0 +1,1 @@
+"""HTML for people: feedback, the class report and marking."""

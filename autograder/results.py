@@ -1,0 +1,98 @@
+"""What grading found. Nothing here reveals a hidden input, an expected value or a solution."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+RESULT_VERSION = 1
+
+
+class Status(StrEnum):
+    GRADED = "graded"
+    UNREADABLE = "unreadable"
+    MISSING = "missing"
+    GRADER_ERROR = "grader_error"
+
+
+class Trouble(StrEnum):
+    """Why a cell or a test did not finish. All but ERROR end the student's process."""
+
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    CRASH = "crash"
+    MEMORY = "memory"
+    PROCESSES = "processes"
+    DISK = "disk"
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    name: str = ""
+    # The system whose download this came from; empty for a plain folder.
+    lms: str = ""
+    late: bool | None = None
+    submitted_at: str = ""
+    # Other ids under which a gradebook may know this student.
+    aliases: tuple[str, ...] = ()
+    # Where this student's page goes in a feedback zip, if the LMS takes one.
+    feedback_path: str = ""
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    hidden: bool
+    points: float
+    passed: bool
+    message: str = ""
+    trouble: Trouble | None = None
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    name: str
+    score: float
+    possible: float
+    cases: tuple[CaseResult, ...]
+    attempted: bool = True
+    # The known mistake, by its name in answers.py, whose outputs these match.
+    mistake: str = ""
+    hint: str = ""
+    # Equal for students who fail with equal outputs; empty when every case passed.
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True)
+class CellProblem:
+    cell: int
+    trouble: Trouble
+    message: str
+    # The line at fault, or the cell's first line when the cell was stopped.
+    code: str = ""
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Grading:
+    """The engine's findings on one submission."""
+
+    questions: tuple[QuestionResult, ...] = ()
+    problems: tuple[CellProblem, ...] = ()
+    protections: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    version: int = RESULT_VERSION
+    student: Student
+    status: Status
+    # Why the status is not `graded`, and what to do.
+    reason: str = ""
+    grading: Grading = Grading()
+    # Written question -> digest of the answer, which ties a mark to what was marked.
+    answers: dict[str, str] = field(default_factory=dict)
+    # The path given to `grade` under which this submission was found.
+    origin: str = ""
+    # Digests of the files handed in, and of the bundle, limits and version that graded them.
+    submission_digest: str = ""
+    grader_digest: str = ""
