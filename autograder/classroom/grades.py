@@ -1,0 +1,128 @@
+"""Each student's final points, from results and marks, and `grades.csv`."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from autograder.classroom.folder import ResultsFolder, Run
+from autograder.classroom.marks import Mark, MarkFinder, Marks, Override, marks_lock, read_marks
+from autograder.results import Result, Status
+from autograder.storage import write_atomically
+
+# As in otter's results for Gradescope.
+DECIMALS = 5
+_BEFORE = ("student", "status")
+_AFTER = ("total", "possible", "name", "late", "submitted_at", "unmarked", "reason")
+
+
+@dataclass(frozen=True)
+class GradeRow:
+    """Only a `graded` result has numbers. Its total counts what has been marked so far."""
+
+    result: Result
+    scores: dict[str, float | None]
+    total: float | None = None
+    possible: float | None = None
+    unmarked: tuple[str, ...] = ()
+    # Questions whose mark or override no longer counts, because the work has changed since.
+    changed: tuple[str, ...] = ()
+    marks: dict[str, Mark] = field(default_factory=dict)
+    overrides: dict[str, Override] = field(default_factory=dict)
+
+
+def grade_rows(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
+    """One row a student, by id. Pass `results` if they are at hand, to save reading them."""
+    run, marks = folder.run(), read_marks(folder)
+    finder = MarkFinder(marks)
+    results = folder.results() if results is None else results
+    rows = (_row(run, marks, finder, result) for result in results)
+    return sorted(rows, key=lambda row: row.result.student.id)
+
+
+def _row(run: Run, marks: Marks, finder: MarkFinder, result: Result) -> GradeRow:
+    scores: dict[str, float | None] = {column.name: None for column in run.columns}
+    if result.status != Status.GRADED:
+        return GradeRow(result, scores)
+    written = {column.name: column.points for column in run.columns if column.written}
+    given = {name: mark for name in written if (mark := finder.current(name, result))}
+    unmarked = tuple(name for name in written if name not in given)
+    changed = [name for name in unmarked if finder.latest(name, result)]
+
+    autograded = {
+        question.name: question.score
+        for question in result.grading.questions
+        if question.name in scores and question.name not in written
+    }
+    overrides = {}
+    for name, override in marks.overrides.get(result.student.id, {}).items():
+        if name in autograded and override.submission_digest == result.submission_digest:
+            overrides[name] = override
+            autograded[name] = override.points
+        elif name in autograded:
+            changed.append(name)
+
+    points = autograded | {name: mark.points for name, mark in given.items()}
+    scores |= {name: round(value, DECIMALS) for name, value in points.items()}
+    earned, possible = _scaled(run, math.fsum(autograded.values()))
+    total = round(earned + math.fsum(mark.points for mark in given.values()), DECIMALS)
+    possible = round(possible + math.fsum(written.values()), DECIMALS)
+    return GradeRow(result, scores, total, possible, unmarked, tuple(changed), given, overrides)
+
+
+def _scaled(run: Run, earned: float) -> tuple[float, float]:
+    """Autograded points earned and possible, under otter's two settings."""
+    possible = math.fsum(column.points for column in run.columns if not column.written)
+    share = earned / possible if possible else 0
+    if run.score_threshold is not None:
+        possible = run.points_possible or possible
+        # Ten tenths of a point must reach a threshold of 1.
+        return (possible if round(share, 12) >= run.score_threshold else 0), possible
+    if run.points_possible is not None:
+        return share * run.points_possible, run.points_possible
+    return earned, possible
+
+
+def write_grades(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
+    with marks_lock(folder):
+        rows = grade_rows(folder, results)
+        text = io.StringIO()
+        table = csv.writer(text)
+        table.writerow([*_BEFORE, *_titles(folder.run()), *_AFTER])
+        table.writerows(map(_cells, rows))
+        write_atomically(folder.grades_path, text.getvalue().encode(errors="replace"))
+    return rows
+
+
+def _titles(run: Run) -> list[str]:
+    """A question named like one of the fixed columns gives way."""
+    fixed = _BEFORE + _AFTER
+    return [
+        as_text(f"{column.name} (question)" if column.name in fixed else column.name)
+        for column in run.columns
+    ]
+
+
+def _cells(row: GradeRow) -> list[str]:
+    student = row.result.student
+    return [
+        as_text(student.id),
+        row.result.status,
+        *map(format_points, [*row.scores.values(), row.total, row.possible]),
+        as_text(student.name),
+        {None: "", True: "yes", False: "no"}[student.late],
+        as_text(student.submitted_at),
+        as_text(" ".join(row.unmarked)),
+        as_text(row.result.reason),
+    ]
+
+
+def format_points(points: float | None, decimals: int = DECIMALS) -> str:
+    return "" if points is None else f"{points:.{decimals}f}".rstrip("0").rstrip(".")
+
+
+def as_text(text: str) -> str:
+    """`text` such that no spreadsheet runs it, even one that splits the line at semicolons."""
+    return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", re.sub(r"[\s\x00-\x1f]", " ", text))
