@@ -29,7 +29,9 @@ class Limits:
     def derive(cls, manifest: Manifest, timeout: float | None = None) -> "Limits":
         """Defaults from the solution's run; `timeout` replaces the limit on a cell or test."""
         slowest, peak = manifest.slowest_step_seconds, manifest.peak_memory_mb
-        step = UNKNOWN_STEP_SECONDS if slowest is None else max(MIN_STEP_SECONDS, SLOWNESS * slowest)
+        step = (
+            UNKNOWN_STEP_SECONDS if slowest is None else max(MIN_STEP_SECONDS, SLOWNESS * slowest)
+        )
         step = timeout or step
         return cls(
             step_seconds=step,
@@ -38,8 +40,11 @@ class Limits:
         )
 
 
-class Stopped(Exception):
-    """The student's process passed a limit, died or broke the protocol, and is gone."""
+class Stopped(BaseException):
+    """The student's process passed a limit, died or broke the protocol, and is gone.
+
+    Not an `Exception`, so that no test can swallow it.
+    """
 
     def __init__(self, trouble: Trouble) -> None:
         super().__init__(trouble)

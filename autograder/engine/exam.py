@@ -1,0 +1,163 @@
+"""A bundle's tests, parsed once for all submissions."""
+
+import ast
+import contextlib
+import inspect
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.bundle import RECORDS, Bundle
+from autograder.errors import UsageError
+from autograder.otter_parts import parse_test_file
+from autograder.submission import Cell
+from refcheck import records
+
+_FOLDER_LOCK = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    hidden: bool
+    points: float
+    success_message: str
+    failure_message: str
+    # A doctest's text, or an exception test's function.
+    body: str | Callable[..., None]
+    parameters: tuple[str, ...]
+    # A reference check, which runs in the supervisor.
+    sealed: bool
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    # What `grader.check` calls it: its file's name.
+    key: str
+    tests: tuple[Test, ...]
+    # Otter's parsed file, which turns verdicts into a score.
+    test_file: Any
+    # The file's text without its sealed tests, for the student's process.
+    open_source: str
+    records: dict[str, Any]
+
+    @property
+    def watched(self) -> list[str]:
+        return sorted({name for test in self.tests if test.sealed for name in test.parameters})
+
+
+class Exam:
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self._folder = tempfile.TemporaryDirectory() if bundle.support_files else None
+        try:
+            for name, data in bundle.support_files.items():
+                assert self._folder
+                path = Path(self._folder.name, name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+            recorded = self._records()
+            self.questions = {key: self._parse(key, recorded) for key in bundle.tests}
+        except BaseException:
+            self.close()
+            raise
+        self.watched = sorted({name for each in self.questions.values() for name in each.watched})
+        self._inert = {
+            cell.source for cell in bundle.manifest.release if self._cannot_affect_tests(cell)
+        }
+
+    def close(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
+
+    @contextlib.contextmanager
+    def beside_support_files(self) -> Iterator[None]:
+        """Tests that run here read our own copy, which no submission can alter."""
+        if not self._folder:
+            yield
+            return
+        folder = self._folder.name
+        with _FOLDER_LOCK, contextlib.chdir(folder):
+            sys.path.insert(0, folder)
+            try:
+                yield
+            finally:
+                sys.path.remove(folder)
+                for name in self.bundle.support_files:
+                    module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+                    if str(getattr(sys.modules.get(module), "__file__", "")).startswith(folder):
+                        del sys.modules[module]
+
+    def is_inert(self, cell: Cell) -> bool:
+        """Whether this is the instructor's own cell, and neither checks nor defines an answer."""
+        return cell.source in self._inert and not cell.checks
+
+    def _cannot_affect_tests(self, cell: Cell) -> bool:
+        if cell.kind != "code" or re.search(r"\.check\b", cell.source):
+            return False
+        try:
+            nodes = list(ast.walk(ast.parse(cell.source)))
+        except SyntaxError:
+            return False
+        stores = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        bound = {node.id for node in stores}
+        bound |= {getattr(node, field, "") for node in nodes for field in ("name", "asname")}
+        return not bound & {*self.watched, "*"}
+
+    def _records(self) -> dict[str, Any]:
+        try:
+            data = self.bundle.entries.get(RECORDS)
+            return records.parse(data) if data else {}
+        except (records.Broken, ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{RECORDS} in {self.bundle.label} is unusable: {error}") from error
+
+    def _parse(self, key: str, recorded: dict[str, Any]) -> Question:
+        source, path = self.bundle.tests[key], f"tests/{key}.py"
+        try:
+            with self.beside_support_files():
+                test_file = parse_test_file(source, path)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise UsageError(f"{path} in {self.bundle.label} does not load: {cause}") from error
+        tests = tuple(map(_read_test, test_file.test_cases))
+        return Question(
+            test_file.name,
+            key,
+            tests,
+            test_file,
+            _without(source, {test.name for test in tests if test.sealed}),
+            recorded.get(test_file.name) or {"cases": {}, "mistakes": {}},
+        )
+
+
+def _read_test(case: Any) -> Test:
+    function: Any = getattr(case.body, "test_func", None)
+    parameters = tuple(inspect.signature(function).parameters) if function else ()
+    sealed = bool(function) and "refcheck" in function.__code__.co_names and "env" not in parameters
+    return Test(
+        function.__name__ if sealed else case.name,
+        bool(case.hidden),
+        case.points,
+        case.success_message or "",
+        case.failure_message or "",
+        function or case.body,
+        parameters,
+        sealed,
+    )
+
+
+def _without(source: str, functions: set[str]) -> str:
+    """Empties these functions and keeps every other line in its place."""
+    lines = source.split("\n")
+    for node in ast.parse(source).body if functions else ():
+        if isinstance(node, ast.FunctionDef) and node.name in functions:
+            length = (node.end_lineno or node.lineno) - node.lineno
+            emptied = [f"def {node.name}(): pass"] + [""] * length
+            lines[node.lineno - 1 : node.end_lineno] = emptied
+    return "\n".join(lines)

@@ -1,0 +1,217 @@
+"""The student's side of the wire. It runs beside their code, so nothing here is trusted."""
+
+import ast
+import contextlib
+import importlib
+import logging
+import mmap
+import os
+import random
+import socket
+import sys
+import sysconfig
+import threading
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from autograder.engine import wire
+from autograder.engine.sandbox import LENGTH
+from autograder.engine.shell import NotebookShell
+from autograder.otter_parts import otter_module, parse_test_file
+from refcheck.attempt import as_plain, attempt, clip, describe
+
+MAX_TEST_MESSAGE = 4000
+# With less than this left after a MemoryError, later cells would fail through no fault of theirs.
+SPARE_MEMORY = 128 << 20
+_WARM_UP_PLOT = """
+import matplotlib.pyplot as plt
+plt.subplots(2)[1][0].scatter([0, 1], [0, 1], label="points")
+plt.plot([0, 1], label="line")
+plt.legend()
+plt.show()
+"""
+
+
+class _Checked(SimpleNamespace):
+    def _ipython_display_(self) -> None:
+        """Verdicts are shown from the results, not from a cell's output."""
+
+
+class Kernel:
+    """Made once in the template; `serve` runs in each fork."""
+
+    def __init__(self, imports: Iterable[str], home: str) -> None:
+        self.shell = NotebookShell.create(home)
+        self.names: dict[str, Any] = self.shell.user_ns
+        self.definitions: dict[str, tuple[int, Any]] = {}
+        self.bound: dict[str, Any] = {}
+        self.given_names: dict[str, Any] | None = None
+        self.test_file: Any = None
+        otter_module().Notebook = self._grader_class()  # type: ignore[attr-defined]
+        with self.shell.builtin_trap:
+            for name in ("numpy.random", *imports):
+                # The notebook's own import will meet the same failure and report it.
+                with contextlib.suppress(Exception):
+                    importlib.import_module(name)
+        # The first use of anything loads more modules and fills caches.
+        before = dict(self.names)
+        self.shell.run(_WARM_UP_PLOT if "matplotlib.pyplot" in sys.modules else "pass")
+        self.names.clear()
+        # Otter's own cells leave these two behind, and notebooks come to rely on that.
+        self.names.update(before, sys=sys, logging=logging)
+
+    def serve(self, channel: socket.socket) -> None:
+        self.channel, self.incoming = channel, channel.makefile("rb")
+        self.owner = os.getpid(), threading.get_ident()
+        self.folder = os.getcwd()
+        # Where a kernel has it: after the standard library, before installed packages.
+        packages = sysconfig.get_path("purelib")
+        sys.path.insert(sys.path.index(packages) if packages in sys.path else 0, self.folder)
+        self._answer_requests()
+
+    def _answer_requests(self) -> wire.Resume:
+        while header := self.incoming.read(LENGTH.size):
+            request = wire.decode_request(self.incoming.read(*LENGTH.unpack(header)))
+            if isinstance(request, wire.Resume):
+                return request
+            with self.shell.builtin_trap:
+                reply = self._answer(request)
+            if os.getpid() != self.owner[0]:
+                break  # A child that the student forked has run off the end of its cell.
+            self.channel.sendall(wire.frame(reply))
+        os._exit(0)
+
+    def _answer(self, request: wire.Request) -> wire.Reply:
+        match request:
+            case wire.Begin():
+                return self._begin(request)
+            case wire.RunCell():
+                return self._run_cell(request)
+            case wire.Look(name):
+                value = self._find(name)
+                return wire.Looked(callable(value), None if callable(value) else as_plain(value))
+            case wire.Call(name, arguments, draws):
+                return wire.Called(attempt(self._find(name), arguments, draws))
+            case wire.RunDoctest() | wire.RunTest():
+                try:
+                    passed, message = self._run_test(request)
+                except BaseException as error:
+                    passed, message = False, describe(error).text
+                return wire.Tested(passed, "" if passed else clip(message, MAX_TEST_MESSAGE))
+        raise AssertionError(request)
+
+    def _begin(self, settings: wire.Begin) -> wire.Ready:
+        self.settings = settings
+        self.shell.keep_output(settings.output)
+        self.shell.after_statement = self._note_definitions
+        _seed(settings.seed)
+        # Generators made without a seed draw theirs from here, so that a regrade agrees.
+        entropy = random.Random(f"entropy {settings.seed}").getrandbits
+        np.random.bit_generator.randbits = entropy  # type: ignore[attr-defined]
+        return wire.Ready()
+
+    def _run_cell(self, request: wire.RunCell) -> wire.CellDone:
+        seed, variable = self.settings.cell_seed, self.settings.seed_variable
+        if seed is not None and not request.source.startswith("%%"):
+            if variable:
+                self.names[variable] = seed
+            else:
+                _seed(seed)
+        background = _background_work()
+        error = self.shell.run(request.source, request.definitions_only)
+        return wire.CellDone(
+            self._versions(),
+            describe(error) if error else None,
+            *self.shell.output.take(),
+            lingers=_background_work() > background,
+            out_of_memory=isinstance(error, MemoryError) and not _has_spare_memory(),
+        )
+
+    def _note_definitions(self, statement: ast.stmt | None) -> None:
+        """`r2_score = r2_score(y, fit)` and importing a library's namesake define nothing."""
+        for name in self.settings.watched:
+            value = self.names.get(name)
+            if value is self.bound.get(name):
+                continue
+            self.bound[name] = value
+            version, _ = self.definitions.get(name, (0, None))
+            borrowed = version and isinstance(statement, ast.ImportFrom) and not self._is_own(value)
+            if callable(value) and not borrowed:
+                self.definitions[name] = version + 1, value
+
+    def _is_own(self, value: Any) -> bool:
+        module = sys.modules.get(getattr(value, "__module__", None) or "builtins")
+        return str(getattr(module, "__file__", "")).startswith(self.folder)
+
+    def _versions(self) -> dict[str, int]:
+        return {name: version for name, (version, _) in self.definitions.items()}
+
+    def _find(self, name: str) -> Any:
+        return self.definitions[name][1] if name in self.definitions else self.names.get(name)
+
+    def _run_test(self, request: wire.RunDoctest | wire.RunTest) -> tuple[bool, str]:
+        names = self.names if self.given_names is None else self.given_names
+        if isinstance(request, wire.RunDoctest):
+            run_doctest = otter_module("otter.test_files.ok_test").run_doctest
+            passed, message = run_doctest(request.name, request.body, names)
+            return passed, message
+        if request.first:
+            self.test_file = parse_test_file(request.source, request.path)
+            self.test_cases = self.test_file.test_cases
+        self.test_file.test_cases = [self.test_cases[request.index]]
+        self.test_file.run(names)
+        (result,) = self.test_file.test_case_results
+        return result.passed, result.message.partition("\n")[2]
+
+    def _check(self, question: str | None, names: dict[str, Any] | None = None) -> Any:
+        if (os.getpid(), threading.get_ident()) != self.owner:
+            return None
+        self._note_definitions(None)
+        self.given_names = names
+        self.channel.sendall(wire.frame(wire.CheckAsked(self._versions(), question)))
+        passed = self._answer_requests().passed
+        self.given_names = None
+        return _Checked(passed_all=passed, passed_all_public=passed)
+
+    def _grader_class(self) -> type:
+        check = self._check
+
+        class Notebook:
+            """`otter.Notebook` while grading: the supervisor checks, and nothing is exported."""
+
+            def __init__(self, *args: Any, **kwargs: Any) -> None:
+                pass
+
+            export = to_pdf = add_plugin_files = run_plugin = __init__
+
+            def check(self, question: str, global_env: dict[str, Any] | None = None) -> Any:
+                return check(clip(str(question)), global_env)
+
+            def check_all(self) -> None:
+                check(None)
+
+        return Notebook
+
+
+def _seed(seed: int) -> None:
+    np.random.seed(seed)
+    random.seed(seed)
+
+
+def _background_work() -> int:
+    has_child = False
+    if hasattr(os, "waitid"):
+        with contextlib.suppress(ChildProcessError):
+            has_child = os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
+    return threading.active_count() + has_child
+
+
+def _has_spare_memory() -> bool:
+    try:
+        mmap.mmap(-1, SPARE_MEMORY, access=mmap.ACCESS_COPY).close()
+    except (OSError, MemoryError):
+        return False
+    return True

@@ -1,0 +1,145 @@
+"""From verdicts on a question's tests to its score, hint and messages."""
+
+import copy
+import hashlib
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from autograder.engine.exam import Question
+from autograder.results import CaseResult, QuestionResult, Trouble
+from refcheck.records import Trial
+
+ONLY_PUBLIC_HINT = (
+    "Every public test passes but no hidden one does. Compute the answer from the arguments, "
+    "for any input that the task allows."
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    message: str = ""
+    # What may be said when the test is hidden.
+    general: str = ""
+    blank: bool = False
+    # `message` quotes a process that had been given a hidden input.
+    exposed: bool = False
+    trouble: Trouble | None = None
+
+
+_OUT_OF_TIME = "The notebook used up its time before this test could run."
+NOT_RUN = Verdict(False, _OUT_OF_TIME, _OUT_OF_TIME, trouble=Trouble.TIMEOUT)
+
+
+@dataclass
+class Sheet:
+    """The verdicts that count so far, by test index."""
+
+    question: Question
+    verdicts: dict[int, Verdict] = field(default_factory=dict)
+    trial: Trial = field(default_factory=Trial)
+    # The definitions that the reference checks ran on.
+    versions: tuple[int, ...] | None = None
+
+    @property
+    def has_sealed(self) -> bool:
+        return any(test.sealed for test in self.question.tests)
+
+    @property
+    def awaits_ordinary(self) -> bool:
+        tests = enumerate(self.question.tests)
+        return any(not test.sealed and index not in self.verdicts for index, test in tests)
+
+    @property
+    def passes_public(self) -> bool:
+        return all(v.passed or self.question.tests[i].hidden for i, v in self.verdicts.items())
+
+    @property
+    def may_improve(self) -> bool:
+        sealed = [v for i, v in self.verdicts.items() if self.question.tests[i].sealed]
+        return not all(v.passed for v in sealed) and not any(v.trouble for v in sealed)
+
+    def accept(self, verdicts: dict[int, Verdict], trial: Trial, versions: tuple[int, ...]) -> None:
+        self.verdicts |= verdicts
+        self.trial, self.versions = trial, versions
+
+    def accept_if_better(self, verdicts: dict[int, Verdict], trial: Trial) -> None:
+        if self._score(self.verdicts | verdicts) > self._score(self.verdicts):
+            self.verdicts |= verdicts
+            self.trial = trial
+
+    def in_order(self) -> list[Verdict]:
+        return [self.verdicts.get(index, NOT_RUN) for index in range(len(self.question.tests))]
+
+    def unsafe_messages(self) -> list[int]:
+        """Public tests whose message could carry a hidden input that the student's code kept."""
+        return [
+            index
+            for index, verdict in self.verdicts.items()
+            if verdict.exposed
+            and not (verdict.passed or verdict.blank or self.question.tests[index].hidden)
+        ]
+
+    def _score(self, verdicts: dict[int, Verdict]) -> float:
+        test_file = copy.copy(self.question.test_file)
+        test_file.test_case_results = [
+            SimpleNamespace(test_case=case, passed=verdicts.get(index, NOT_RUN).passed)
+            for index, case in enumerate(test_file.test_cases)
+        ]
+        return round(float(test_file.score), 9)
+
+    def result(self, show_hidden: bool) -> QuestionResult:
+        tests = self.question.tests
+        verdicts = self.in_order()
+        cases = []
+        for test, verdict in zip(tests, verdicts, strict=True):
+            note = test.success_message if verdict.passed else test.failure_message
+            # An instructor's note on a hidden test may name the answer, and otter hides it too.
+            parts = (
+                [note * show_hidden, verdict.general] if test.hidden else [note, verdict.message]
+            )
+            message = "\n".join(filter(None, parts[:1] if verdict.passed else parts))
+            cases.append(
+                CaseResult(
+                    test.name, test.hidden, test.points, verdict.passed, message, verdict.trouble
+                )
+            )
+        passes = [verdict.passed for verdict in verdicts]
+        attempted = any(passes) or not any(verdict.blank for verdict in verdicts)
+        hidden = [test.hidden for test in tests]
+        only_public = any(passes) and sum(hidden) > 1 and passes == [not each for each in hidden]
+        return QuestionResult(
+            self.question.name,
+            self._score(self.verdicts),
+            round(float(self.question.test_file.possible), 9),
+            tuple(cases),
+            attempted,
+            self.trial.mistake(),
+            self.trial.hint() or ONLY_PUBLIC_HINT * (only_public and self.has_sealed),
+            "" if all(passes) else self._fingerprint(verdicts),
+        )
+
+    def _fingerprint(self, verdicts: list[Verdict]) -> str:
+        seen = []
+        for test, verdict in zip(self.question.tests, verdicts, strict=True):
+            failure = self.trial.failures.get(test.name) if test.sealed else None
+            seen.append(_rounded(failure.seen) if failure else (verdict.passed, verdict.message))
+        return hashlib.sha256(ascii(seen).encode()).hexdigest()[:12]
+
+
+def _rounded(value: Any) -> Any:
+    """Equal for outputs that differ only by rounding, or by being a list and not an array."""
+    if isinstance(value, dict):
+        return [(_rounded(key), _rounded(item)) for key, item in value.items()]
+    if isinstance(value, list) and all(isinstance(item, float) for item in value):
+        value = np.array(value)
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    if isinstance(value, np.ndarray | float):
+        array = np.asarray(value)
+        numbers = np.round(array.ravel()[:200] * 1.0, 9) + 0.0
+        return array.shape, [f"{number:.5g}" for number in numbers]
+    return hex(value) if isinstance(value, int) else value

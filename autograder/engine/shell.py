@@ -1,0 +1,190 @@
+"""An IPython shell that runs cells as a notebook's kernel would, without a kernel's cost."""
+
+import ast
+import base64
+import contextlib
+import io
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import UsageError
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+MAX_TEXT = 100_000
+MAX_FIGURES = 20
+MAX_FIGURE_BYTES = 2 << 20
+INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv", "apt", "apt-get")
+_INSTALL = re.compile(rf"\b({'|'.join(INSTALLERS)})3?\b.*\b(install|uninstall|update|upgrade)\b")
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class Output(io.TextIOBase):
+    """Keeps the start of what a cell shows, and drops the rest."""
+
+    encoding = "utf-8"
+
+    def __init__(self, limit: int = 0) -> None:
+        self.limit = self.room = limit
+        self.parts: list[str] = []
+        self.figures: list[bytes] = []
+
+    def write(self, text: str) -> int:
+        if self.room > 0:
+            self.parts.append(text[: self.room])
+            self.room -= len(text) or 1
+        return len(text)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def show(self, data: dict[str, Any]) -> None:
+        if picture := data.get("image/png"):
+            picture = base64.b64decode(picture) if isinstance(picture, str) else picture
+            if len(self.figures) < MAX_FIGURES and len(picture) <= MAX_FIGURE_BYTES:
+                self.figures.append(picture)
+        elif "text/plain" in data:
+            self.write(f"{data['text/plain']}\n")
+
+    def take(self) -> tuple[str, list[bytes]]:
+        taken = "".join(self.parts).encode(errors="replace").decode(), self.figures
+        self.parts, self.figures, self.room = [], [], self.limit
+        return taken
+
+
+class _LastValue(DisplayHook):
+    shell: Any
+
+    def write_output_prompt(self) -> None:
+        pass
+
+    def quiet(self) -> bool:
+        return bool(self.shell.source.rstrip().endswith(";"))
+
+    def compute_format_data(self, result: Any) -> Any:
+        return self.shell.display_formatter.format(result) if self.shell.output.limit else ({}, {})
+
+    def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
+        self.shell.output.show(format_dict)
+
+
+class _Displayed(DisplayPublisher):
+    shell: Any
+
+    def publish(self, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        self.shell.output.show(data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        pass
+
+
+class NotebookShell(InteractiveShell):
+    # pandas chooses a notebook's display options when the shell has this attribute.
+    kernel = None
+    output = Output()
+    source = ""
+    definitions_only = False
+    error: BaseException | None = None
+    after_statement: Callable[[ast.stmt], None]
+
+    @classmethod
+    def create(cls, home: str) -> "NotebookShell":
+        config = Config({"HistoryManager": {"enabled": False}})
+        shell: NotebookShell = cls.instance(
+            config=config,
+            ipython_dir=home,
+            colors="nocolor",
+            displayhook_class=_LastValue,
+            display_pub_class=_Displayed,
+        )
+        shell.after_statement = lambda statement: None
+        for name in INSTALLERS:
+            shell.magics_manager.register_function(lambda line: None, magic_name=name)
+        shell.keep_output("none")
+        return shell
+
+    def keep_output(self, kind: str) -> None:
+        """Nothing is formatted, and no figure rendered, unless it will be shown."""
+        formats = {"none": [], "text": ["text/plain"], "figures": ["text/plain", "image/png"]}
+        assert self.display_formatter
+        self.display_formatter.active_types = formats[kind]
+        self.output = Output(MAX_TEXT if formats[kind] else 0)
+
+    def run(self, source: str, definitions_only: bool = False) -> BaseException | None:
+        """Run a cell and return its first error."""
+        self.source, self.definitions_only, self.error = source, definitions_only, None
+        if sys.stdout is None or isinstance(sys.stdout, Output) or sys.stdout is sys.__stdout__:
+            sys.stdout, sys.stderr = self.output, Output()
+        result = self.run_cell(source, store_history=True)
+        self.error = self.error or result.error_before_exec or result.error_in_exec
+        return self.error
+
+    async def run_ast_nodes(  # type: ignore[override]
+        self, nodelist: list[ast.stmt], cell_name: str, *, interactivity: str, **options: Any
+    ) -> bool:
+        """Like a kernel, but a line written for another machine does not take its cell along.
+
+        Such a line fails for want of a module or a magic. After any other error, only the cell's
+        imports still run.
+        """
+        result, failed, elsewhere = options["result"], False, False
+        for statement in nodelist:
+            if not isinstance(statement, _IMPORTS):
+                if failed and not elsewhere:
+                    continue
+                if self.definitions_only and not self._defines_new_name(statement):
+                    continue
+            mode = interactivity if statement is nodelist[-1] else "none"
+            if await super().run_ast_nodes([statement], cell_name, mode, **options):
+                error = result.error_in_exec or result.error_before_exec
+                self.error, failed = self.error or error, True
+                elsewhere = elsewhere or isinstance(error, ImportError | UsageError)
+            self.after_statement(statement)
+        return failed
+
+    def _defines_new_name(self, statement: ast.stmt) -> bool:
+        return isinstance(statement, _DEFINITIONS) and statement.name not in self.user_ns
+
+    def system(self, cmd: str) -> None:
+        """Installing is the instructor's job, and without a network it would only retry."""
+        command = self.var_expand(cmd, depth=1)
+        if _INSTALL.search(command):
+            return
+        keep = subprocess.PIPE if self.output.limit else subprocess.DEVNULL
+        done = subprocess.run(command, shell=True, stdout=keep, stderr=subprocess.STDOUT)
+        self.output.write((done.stdout or b"").decode(errors="replace"))
+        self.user_ns["_exit_code"] = done.returncode
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        return super().enable_matplotlib("inline")
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        pass
+
+    def ask_exit(self) -> NoReturn:
+        raise SystemExit
+
+    # Tracebacks and output history are slow to make, grow without bound, and are never read.
+
+    def showtraceback(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+    def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return {}
+
+    def _tee(self, channel: str) -> Any:
+        return contextlib.nullcontext()
+
+    def init_virtualenv(self) -> None:
+        pass

@@ -1,0 +1,269 @@
+"""One run of a notebook in one process, from its first cell to its last test."""
+
+import random
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+import refcheck
+from autograder.engine import wire
+from autograder.engine.exam import Exam, Question, Test
+from autograder.engine.limits import Stopped
+from autograder.engine.sandbox import Sandbox
+from autograder.engine.scoring import Sheet, Verdict
+from autograder.engine.setbacks import Setbacks, Step
+from autograder.results import CellProblem, Trouble
+from autograder.submission import Cell, Submission
+from refcheck import plain, records
+from refcheck.attempt import Attempt, Remote, clip
+from refcheck.checks import HIDDEN_FAILURE
+
+R = TypeVar("R", bound=wire.Message)
+END = 0
+START_SECONDS = 60.0
+MAX_MESSAGE = 8000
+
+
+@dataclass(frozen=True)
+class Plan:
+    exam: Exam
+    submission: Submission
+    # The questions to grade, by key.
+    questions: Collection[str]
+    seed: int = 0
+    hidden: bool = True
+    recording: bool = False
+    output: Literal["none", "text", "figures"] = "none"
+    # Once every question is graded, stop after this cell. By default that is the student's last
+    # own cell: the instructor's closing cells can change no grade.
+    through: int | None = None
+
+
+@dataclass(frozen=True)
+class CellRun:
+    text: str = ""
+    figures: tuple[bytes, ...] = ()
+    problem: CellProblem | None = None
+    seconds: float = 0.0
+    # Ran in a process that had been given a hidden input.
+    exposed: bool = False
+
+
+class _StandIn(Remote):
+    def __init__(self, name: str, sitting: "Sitting") -> None:
+        self.__name__, self._sitting = name, sitting
+
+    def attempt(self, arguments: Any, draws: bool) -> Attempt:
+        return self._sitting.ask(wire.Call(self.__name__, arguments, draws), wire.Called).attempt
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return refcheck.call(self, *args, **kwargs)
+
+
+class Sitting:
+    def __init__(self, plan: Plan, sandbox: Sandbox, setbacks: Setbacks) -> None:
+        self.plan, self.sandbox, self.setbacks = plan, sandbox, setbacks
+        self.sheets = {key: Sheet(plan.exam.questions[key]) for key in plan.questions}
+        self.cells: dict[int, CellRun] = {}
+        self.lingering: list[Step] = []
+        self.slowest_seconds = 0.0
+        self.peak_memory_mb = 0
+        self.step: Step | None = None
+        self.allowed = START_SECONDS
+        self._until = START_SECONDS
+        self._deadline: float | None = None
+        self._definitions: dict[str, int] = {}
+        self._exposed = False
+
+    def run(self) -> None:
+        plan, config = self.plan, self.plan.exam.bundle.config
+        seeding = config.get("seed"), config.get("seed_variable")
+        self.ask(wire.Begin(plan.seed, plan.exam.watched, *seeding, plan.output), wire.Ready)
+        numbered = enumerate(plan.submission.cells, 1)
+        cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
+        through = plan.through
+        if through is None:
+            through = max((n for n, cell in cells if not plan.exam.is_inert(cell)), default=0)
+        for number, cell in cells:
+            if number > through and self._all_graded(cells, number):
+                break
+            if _has_code(cell):
+                self._run_cell(number, cell.source)
+            if cell.checks:
+                # Otter checks these in a cell of their own, which is seeded like any other.
+                self._begin_step(Step(number))
+                self.ask(wire.RunCell(""), wire.CellDone)
+            for key in cell.checks:
+                self._check(key, number)
+        for sheet in self.sheets.values():
+            self._catch_up(sheet, END)
+            if sheet.awaits_ordinary:
+                self._run_ordinary(sheet, END)
+        if plan.output != "none":
+            self.peak_memory_mb = self.sandbox.peak_memory_mb()
+
+    def progress(self) -> int:
+        return sum(len(sheet.verdicts) for sheet in self.sheets.values())
+
+    def ask(self, request: wire.Request, expected: type[R]) -> R:
+        reply = self._exchange(request)
+        if not isinstance(reply, expected):
+            raise Stopped(Trouble.CRASH)
+        return reply
+
+    def _exchange(self, request: wire.Request) -> wire.Reply | None:
+        before = self.sandbox.seconds
+        try:
+            data = self.sandbox.exchange(wire.frame(request), self._until, self._deadline)
+        finally:
+            self.setbacks.seconds_left -= self.sandbox.seconds - before
+        used = self.sandbox.seconds - (self._until - self.allowed)
+        self.slowest_seconds = max(self.slowest_seconds, used)
+        return wire.decode_reply(data)
+
+    def _begin_step(self, step: Step, used: float = 0.0) -> None:
+        self.step = step
+        self.allowed, self._deadline = self.setbacks.allowance(step)
+        self._until = self.sandbox.seconds + self.allowed - used
+
+    def _run_cell(self, number: int, source: str) -> None:
+        step, started = Step(number), self.sandbox.seconds
+        stop = self.setbacks.stops.get(step)
+        if stop and stop.wholly:
+            return
+        self._begin_step(step)
+        reply = self._exchange(wire.RunCell(source, definitions_only=bool(stop)))
+        asked: set[str | None] = set()
+        checking = 0.0
+        while isinstance(reply, wire.CheckAsked):
+            self._definitions, before = reply.definitions, self.sandbox.seconds
+            if reply.question is None:
+                for sheet in self.sheets.values():
+                    self._catch_up(sheet, number)
+            else:
+                self._check(reply.question, number)
+            # A check's time is its tests' own, unless the cell loops over it.
+            checking += 0 if reply.question in asked else self.sandbox.seconds - before
+            asked.add(reply.question)
+            self._begin_step(step, used=self.sandbox.seconds - started - checking)
+            sheet_asked = self.sheets.get(reply.question or "")
+            reply = self._exchange(wire.Resume(not sheet_asked or sheet_asked.passes_public))
+        if not isinstance(reply, wire.CellDone):
+            raise Stopped(Trouble.CRASH)
+        if reply.out_of_memory:
+            raise Stopped(Trouble.MEMORY)
+        self._definitions = reply.definitions
+        self.lingering += [step] * reply.lingers
+        problem = None
+        if raised := reply.raised:
+            line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
+            problem = CellProblem(number, Trouble.ERROR, clip(raised.text), clip(raised.code), line)
+        shown = (reply.text, tuple(reply.figures)) if self.plan.output != "none" else ("", ())
+        self.cells[number] = CellRun(*shown, problem, self.sandbox.seconds - started, self._exposed)
+
+    def _versions(self, question: Question) -> tuple[int, ...]:
+        return tuple(self._definitions.get(name, 0) for name in question.watched)
+
+    def _is_stale(self, sheet: Sheet) -> bool:
+        return sheet.has_sealed and sheet.versions != self._versions(sheet.question)
+
+    def _all_graded(self, cells: list[tuple[int, Cell]], number: int) -> bool:
+        """Whether no cell from this one on can change a verdict."""
+        if any(sheet.awaits_ordinary or self._is_stale(sheet) for sheet in self.sheets.values()):
+            return False
+        return not self.sheets or all(self.plan.exam.is_inert(c) for n, c in cells if n >= number)
+
+    def _catch_up(self, sheet: Sheet, cell: int) -> None:
+        """Run the reference checks if their functions were defined anew since they last ran."""
+        if self._is_stale(sheet):
+            sheet.accept(*self._run_sealed(sheet.question, cell), self._versions(sheet.question))
+
+    def _check(self, key: str, cell: int) -> None:
+        if not (sheet := self.sheets.get(key)):
+            return
+        self._run_ordinary(sheet, cell)
+        versions = self._versions(sheet.question)
+        if self._is_stale(sheet) or 0 in versions:
+            # A variable has no definitions to follow, so as in otter its last check counts.
+            sheet.accept(*self._run_sealed(sheet.question, cell), versions)
+        elif sheet.may_improve:
+            # The student may since have mended a helper or an import that the function needs.
+            sheet.accept_if_better(*self._run_sealed(sheet.question, cell))
+
+    def _stopped_before(self, step: Step) -> Verdict | None:
+        if stop := self.setbacks.stops.get(step):
+            message = f"Your code {self.setbacks.explain(stop)}."
+            return Verdict(False, message, message, trouble=stop.trouble)
+        self._begin_step(step)
+        return None
+
+    def _run_ordinary(self, sheet: Sheet, cell: int) -> None:
+        question, first = sheet.question, True
+        for index, test in enumerate(question.tests):
+            if test.sealed:
+                continue
+            verdict = self._stopped_before(Step(cell, question.key, index))
+            if not verdict:
+                request: wire.Request
+                if isinstance(test.body, str):
+                    request = wire.RunDoctest(f"{question.name} {index}", test.body)
+                else:
+                    path = f"tests/{question.key}.py"
+                    request = wire.RunTest(question.open_source, path, index, first)
+                reply, first = self.ask(request, wire.Tested), False
+                message = clip(reply.message, MAX_MESSAGE)
+                verdict = Verdict(reply.passed, message, HIDDEN_FAILURE, exposed=self._exposed)
+            sheet.verdicts[index] = verdict
+
+    def _run_sealed(
+        self, question: Question, cell: int
+    ) -> tuple[dict[int, Verdict], records.Trial]:
+        recording = self.plan.recording
+        trial = records.Trial(recording=True) if recording else records.Trial(question.records)
+        verdicts = {}
+        # Public tests go first, so that their messages predate every hidden input.
+        for index, test in sorted(enumerate(question.tests), key=lambda pair: pair[1].hidden):
+            if not test.sealed or (test.hidden and not self.plan.hidden):
+                continue
+            case = records.Case(trial, test.name, test.hidden)
+            if stopped := self._stopped_before(Step(cell, question.key, index)):
+                trial.failures[test.name] = records.Failure(0, {"unmet": "stopped"}, "", "")
+            verdicts[index] = stopped or self._run_sealed_test(test, case)
+        return verdicts, trial
+
+    def _run_sealed_test(self, test: Test, case: records.Case) -> Verdict:
+        assert callable(test.body)
+        self._exposed |= test.hidden
+        np.random.seed(self.plan.seed)
+        random.seed(self.plan.seed)
+        try:
+            arguments = {name: self._argument(name) for name in test.parameters}
+            with (
+                records.running(case),
+                self.plan.exam.beside_support_files(),
+                np.errstate(all="ignore"),
+            ):
+                test.body(**arguments)
+        except (records.Broken, ImportError, OSError):
+            raise
+        except Exception as error:
+            failure = case.trial.failures[test.name]
+            if failure and isinstance(error, refcheck.CheckFailed):
+                message, exposed = clip(failure.message, MAX_MESSAGE), self._exposed
+                return Verdict(False, message, failure.general, failure.blank, exposed)
+            message = clip(f"The test failed on your result. {type(error).__name__}: {error}")
+            return Verdict(False, message, HIDDEN_FAILURE, exposed=self._exposed)
+        case.trial.failures[test.name] = None
+        return Verdict(True)
+
+    def _argument(self, name: str) -> Any:
+        if name in self._definitions:
+            return _StandIn(name, self)
+        found = self.ask(wire.Look(name), wire.Looked)
+        return _StandIn(name, self) if found.is_callable else plain.decode(found.value)
+
+
+def _has_code(cell: Cell) -> bool:
+    return cell.kind == "code" and bool(cell.source.strip())

@@ -1,0 +1,116 @@
+"""What the supervisor and a student's process say to each other: one reply to each request.
+
+Messages are MessagePack behind a four-byte length. Replies are untrusted, so they are bounded in
+size and decoded against these types; values inside them go through `refcheck.plain`.
+"""
+
+from typing import Any, Literal
+
+import msgspec
+
+from autograder.engine.sandbox import LENGTH
+from refcheck.attempt import Attempt, Raised
+
+
+class Message(msgspec.Struct, tag=True, frozen=True, array_like=True):
+    pass
+
+
+class Begin(Message, frozen=True):
+    seed: int
+    # Names that reference checks take, whose definitions are to be followed.
+    watched: list[str]
+    # Otter's `seed` and `seed_variable`.
+    cell_seed: int | None
+    seed_variable: str | None
+    output: Literal["none", "text", "figures"]
+
+
+class RunCell(Message, frozen=True):
+    source: str
+    definitions_only: bool = False
+
+
+class Resume(Message, frozen=True):
+    """The check that the cell asked for is over."""
+
+    passed: bool
+
+
+class Look(Message, frozen=True):
+    name: str
+
+
+class Call(Message, frozen=True):
+    name: str
+    arguments: Any
+    draws: bool
+
+
+class RunDoctest(Message, frozen=True):
+    name: str
+    body: str
+
+
+class RunTest(Message, frozen=True):
+    source: str
+    path: str
+    index: int
+    # Starts a check, for which otter would execute the test file afresh.
+    first: bool
+
+
+class Ready(Message, frozen=True):
+    pass
+
+
+class CellDone(Message, frozen=True):
+    # Watched name -> a number that changes whenever the name is defined anew.
+    definitions: dict[str, int]
+    raised: Raised | None
+    text: str
+    figures: list[bytes]
+    # The cell left a thread or a process running.
+    lingers: bool
+    out_of_memory: bool
+
+
+class CheckAsked(Message, frozen=True):
+    definitions: dict[str, int]
+    # None for `check_all`.
+    question: str | None
+
+
+class Looked(Message, frozen=True):
+    is_callable: bool
+    value: Any
+
+
+class Called(Message, frozen=True):
+    attempt: Attempt
+
+
+class Tested(Message, frozen=True):
+    passed: bool
+    message: str
+
+
+Request = Begin | RunCell | Resume | Look | Call | RunDoctest | RunTest
+Reply = Ready | CellDone | CheckAsked | Looked | Called | Tested
+
+decode_request = msgspec.msgpack.Decoder(Request).decode
+_decode_reply = msgspec.msgpack.Decoder(Reply).decode
+
+
+def frame(message: Message) -> bytes:
+    data = msgspec.msgpack.encode(message)
+    return LENGTH.pack(len(data)) + data
+
+
+def decode_reply(data: bytes) -> Reply | None:
+    """None for anything that is not a reply."""
+    try:
+        reply: Reply = _decode_reply(data)
+    except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError):
+        return None
+    return reply
