@@ -1,0 +1,1 @@
+"""Bundles that grade on Gradescope with our engine."""

@@ -1,0 +1,93 @@
+"""Turns otter's bundle into one that grades on Gradescope with our engine."""
+
+import json
+import re
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import yaml
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+import refcheck
+from autograder import needs
+from autograder.bundle import CONFIG, Manifest
+
+PACKAGE = Path(__file__).parent.parent
+# Named one by one, because other parts of the package hold solutions.
+CARRIED = (
+    *("__init__", "bundle", "errors", "needs", "otter_parts", "results", "storage", "submission"),
+    *("engine/**/*", "gradescope/*", "reading/**/*"),
+)
+CARRIED_UNDER = "grader"
+ENTRY_POINT = "run_autograder"
+OTTERS_PYTHON = "3.13"
+
+
+def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> dict[str, bytes]:
+    """`pins_python` says that the instructor chose the Python in `environment.yml`.
+
+    A bundle that asks for something that only otter does keeps otter's entry point.
+    """
+    config = json.loads(entries.get(CONFIG, b"{}"))
+    environment = yaml.safe_load(entries[needs.ENVIRONMENT])
+    python = _pin_python(environment["dependencies"], pins_python)
+    ours = metadata.distribution("notebook-autograder")
+    runs_ours = python in SpecifierSet(ours.metadata["Requires-Python"])
+    if not runs_ours or needs.unsupported(config) or config.get("token"):
+        return entries
+    wanted = [line for line in ours.requires or () if "extra ==" not in line]
+    _pin_libraries(environment["dependencies"], wanted, manifest.imports, python)
+    return {
+        **entries,
+        **_our_code(),
+        needs.ENVIRONMENT: yaml.safe_dump(environment, sort_keys=False).encode(),
+        ENTRY_POINT: Path(__file__).with_name(ENTRY_POINT).read_text("utf-8").encode(),
+    }
+
+
+def _our_code() -> dict[str, bytes]:
+    paths = [path for pattern in CARRIED for path in PACKAGE.glob(f"{pattern}.py")]
+    named = {path.relative_to(PACKAGE.parent).as_posix(): path for path in paths}
+    named |= {f"refcheck/{path.name}": path for path in Path(refcheck.__path__[0]).glob("*.py")}
+    return {f"{CARRIED_UNDER}/{name}": named[name].read_bytes() for name in sorted(named)}
+
+
+def _pin_python(dependencies: list[Any], pins_python: bool) -> str:
+    """Returns the version that Gradescope will have."""
+    here = f"{sys.version_info.major}.{sys.version_info.minor}"
+    for index, line in enumerate(dependencies):
+        if isinstance(line, str) and re.match(r"python\s*($|[ =<>!~])", line):
+            chosen = re.fullmatch(r"python[ =]+(\d+\.\d+)[\d.*]*", line)
+            if chosen and (pins_python or chosen[1] != OTTERS_PYTHON):
+                return chosen[1]
+            dependencies[index] = f"python={here}"
+    return here
+
+
+def _pin_libraries(
+    dependencies: list[Any], ours: list[str], imports: tuple[str, ...], python: str
+) -> None:
+    """What is installed here wins over what is declared, since it gave the expected values."""
+    section = next(each for each in dependencies if isinstance(each, dict) and "pip" in each)
+    verbatim: list[str] = []
+    wanted: dict[str, Requirement] = {}
+    for line in [*section["pip"], *ours, *needs.distributions_of(imports)]:
+        if requirement := needs.parse_requirement(line):
+            wanted.setdefault(canonicalize_name(requirement.name), requirement)
+        else:
+            verbatim.append(line)
+    section["pip"] = [*(_pinned(wanted[name], python) for name in sorted(wanted)), *verbatim]
+
+
+def _pinned(requirement: Requirement, python: str) -> str:
+    installed = next(iter(metadata.distributions(name=requirement.name)), None)
+    if installed and not requirement.url:
+        facts = installed.metadata
+        if f"{python}.99" in SpecifierSet("".join(facts.get_all("Requires-Python", []))):
+            requirement.specifier = SpecifierSet(f"=={Version(facts['Version']).public}")
+    return str(requirement)
