@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("results", metavar="DIR", type=click.Path(path_type=Path))
+@click.option(
+    "--gradebook",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="As downloaded from Canvas, Blackboard or Brightspace, or Moodle's grading worksheet.",
+)
+@click.option(
+    "--column", required=True, metavar="TITLE", help="The column to fill; in Moodle, Grade."
+)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Where to write the filled copy, which you upload.",
+)
+@click.option("--allow-unmarked", is_flag=True, help="Count unmarked written answers as zero.")
+@click.option(
+    "--out-of",
+    type=click.FloatRange(0, 1e9, min_open=True),
+    metavar="POINTS",
+    help="What full marks are worth. Default: the column's maximum.",
+)
+def export(
+    results: Path,
+    gradebook: Path,
+    column: str,
+    out: Path,
+    allow_unmarked: bool,
+    out_of: float | None,
+) -> None:
+    """Fill in your LMS's gradebook with the grades in DIR.
+
+    Students are matched by id, and totals are scaled to the column's maximum. Every other cell
+    stays as it is, and so do excused marks and the cells of missing or unreadable work.
+
+    \b
+    Example:
+      autograder export results/ols --gradebook canvas.csv --column "HW 1" --out upload.csv
+    """
+    from autograder.classroom.export import export as fill
+    from autograder.cli.terminal import console, printable
+
+    done = fill(results, gradebook, column, out, allow_unmarked=allow_unmarked, out_of=out_of)
+    for heading, lines in (
+        ("Not matched, so not exported", done.unmatched),
+        ("Left as they were", done.unchanged),
+        ("Filled, but worth a look", done.to_check),
+    ):
+        if lines:
+            console.print(f"{heading} ({len(lines)}):", style="bold")
+            console.print(printable("".join(f"  {' '.join(line.split())}\n" for line in lines)))
+    scale = (
+        f"out of {done.possible:g} as graded, since the gradebook gives no maximum (see --out-of)"
+        if done.maximum is None
+        else f"with {done.possible:g} points counting as {done.maximum:g}"
+    )
+    console.print(printable(f"Filled {done.filled} in {done.column!r}, {scale}. Upload {out}."))
