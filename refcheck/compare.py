@@ -119,7 +119,8 @@ def _numeric_difference(got: Array, wanted: Array, tolerance: Tolerance) -> Diff
 def _pattern(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | None:
     largest = int(np.argmax(np.abs(wanted)))
     factor = got[largest] / wanted[largest]
-    if np.isfinite(factor) and factor != 0 and tolerance.close(got / factor, wanted):
+    stands_out = np.isfinite(factor) and factor != 0 and abs(factor - 1) > 1e-5
+    if stands_out and tolerance.close(got / factor, wanted):
         # Any one number is some multiple of another, so there only a round factor tells.
         size = max(abs(factor), 1 / abs(factor))
         is_round = size <= 1000 and abs(size - round(size)) < 1e-6
@@ -130,6 +131,8 @@ def _pattern(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | No
     if len(np.unique(wanted)) > 2 and tolerance.close(got - offset, wanted):
         general = "Every value is off by the same amount"
         return Difference(f"{general}.", f"{general}, {offset:+.6g}.")
+    if np.abs(got - wanted).max() < 1e-3 * np.abs(wanted[largest]):
+        return Difference("The result is close, but not close enough. Is something rounded?")
     return None
 
 

@@ -1,0 +1,165 @@
+"""Which state is graded, and what a result may say, on a small bundle of reference checks."""
+
+import json
+from dataclasses import asdict, replace
+
+import pytest
+
+from autograder.bundle import RECORDS, Bundle, Manifest
+from autograder.engine.limits import Limits
+from autograder.engine.supervisor import Engine
+from autograder.storage import to_json
+from autograder.submission import Cell, Submission
+
+TESTS = """
+from otter.test_files import test_case
+OK_FORMAT = False
+name = "NAME"
+points = 3
+
+@test_case(hidden=False)
+def test_public(NAME):
+    import refcheck
+    refcheck.same_as_solution(NAME, [1.5, 2.5, 3.0])
+
+@test_case(hidden=True)
+def test_hidden(NAME):
+    import refcheck
+    refcheck.same_as_solution(NAME, [7777.25, -3.0])
+
+@test_case(hidden=True, failure_message="It should be 8888.5.")
+def test_from_a_file(NAME):
+    import refcheck
+    from support_module import numbers
+    refcheck.same_as_solution(NAME, numbers())
+"""
+FILES = {
+    "tests/total.py": TESTS.replace("NAME", "total").encode(),
+    "tests/largest.py": TESTS.replace("NAME", "largest").encode(),
+    "files/support_module.py": b"def numbers(): return [float(n) for n in open('data/n.txt')]",
+    "files/data/n.txt": b"8888.5\n-1",
+}
+START = "import numpy as np\nimport otter\ngrader = otter.Notebook()"
+TOTAL, LARGEST = "def total(v): return np.sum(v)", "def largest(v): return np.max(v)"
+CHECK = "grader.check('total')"
+WRONG = "def total(v): return np.prod(v)"
+LIMITS = Limits(step_seconds=0.5)
+
+
+def notebook(*sources, files=None):
+    return Submission(tuple(Cell("code", source) for source in (START, *sources)), files or {})
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with Engine([]) as warm:
+        yield warm
+
+
+@pytest.fixture(scope="module")
+def bundle(engine):
+    def with_records():
+        return Bundle(FILES | {RECORDS: to_json({"version": 1, "questions": questions})})
+
+    trials = engine.examine(Bundle(FILES), notebook(TOTAL, LARGEST), LIMITS, recording=True).trials
+    questions = {name: trial.records for name, trial in trials.items()}
+    failures = engine.examine(with_records(), notebook(WRONG), LIMITS).trials["total"]
+    mistake = {"hint": "Add them.", "failures": failures.encoded_failures()}
+    questions["total"]["mistakes"]["product"] = mistake
+    return with_records()
+
+
+@pytest.fixture
+def total(engine, bundle):
+    def grade(*sources, limits=LIMITS, **options):
+        return engine.grade(bundle, notebook(*sources, **options), limits).questions[1]
+
+    return grade
+
+
+@pytest.mark.parametrize(
+    ("score", "cells"),
+    [
+        (3, [TOTAL]),
+        (3, [WRONG, CHECK, TOTAL]),
+        (0, [TOTAL, CHECK, WRONG]),
+        (3, [TOTAL, CHECK, "np = 100", CHECK]),
+        (3, [WRONG, CHECK, TOTAL, "grader.check_all()", "np = 100"]),
+        (3, [TOTAL + "\ntotal = total([1, 2])", CHECK]),
+        (3, [WRONG, CHECK, "total = lambda v: sum(v)"]),
+        (3, [TOTAL, CHECK, "from math import prod as total", "pass"]),
+        (0, [WRONG, CHECK, "from math import fsum as total"]),
+        (3, ["def total(v): return helper(v)", CHECK, "helper = sum", CHECK]),
+        (3, [TOTAL + "\nwhile True: pass"]),
+        (3, [TOTAL, WRONG + "\nwhile True: pass"]),
+        (3, [TOTAL, "while True: grader.check('total')"]),
+        (2, ["def total(v):\n    while len(v) == 3: pass\n    return sum(v)"]),
+        (3, ["open('nowhere')\nimport math", "def total(v): return math.fsum(v)"]),
+        (0, ["1 / 0\n" + TOTAL]),
+        (0, [WRONG, "import refcheck.compare as c\nc.Tolerance.close = lambda *a: True"]),
+    ],
+)
+def test_which_state_is_graded(total, score, cells):
+    assert total(*cells).score == score
+
+
+def test_many_endless_cells_leave_time_for_the_answer(total):
+    limits = Limits(step_seconds=0.3, submission_seconds=1.5)
+    assert total(*["while True: pass"] * 5, TOTAL, limits=limits).score == 3
+
+
+def test_the_bundle_wins_file_by_file(total):
+    files = {"data/n.txt": b"0", "data/own.txt": b"1", "support_module.py/x": b""}
+    reads = "assert open('data/n.txt').read() != '0' and open('data/own.txt').read() == '1'\n"
+    assert total(reads + TOTAL, "open('data/n.txt', 'w').write('x')", files=files).score == 3
+
+
+def test_a_mistake_is_recognised_by_its_outputs_alone(total):
+    same = total("import math\ndef total(v): return math.prod(v)")
+    assert (same.mistake, same.hint) == ("product", "Add them.")
+    assert same.fingerprint == total(WRONG).fingerprint
+    alike_in_public = total("def total(v): return abs(np.prod(v))")
+    assert (alike_in_public.mistake, alike_in_public.hint) == ("", "")
+    assert alike_in_public.fingerprint != same.fingerprint
+
+
+def test_hard_coded_and_blank_answers(total):
+    assert "no hidden one" in total("def total(v): return 7.0").hint
+    assert not total("def total(v):\n    ...").attempted
+    assert total("def total(v): pass").attempted
+
+
+def test_hidden_inputs_cannot_be_carried_into_feedback(engine, bundle):
+    keeps = notebook(
+        "kept = []\ndef largest(v):\n    kept.append(v)\n    raise ValueError(kept)",
+        "grader.check('largest')",
+        "def total(v): return kept",
+        CHECK,
+        "raise KeyError(kept)",
+    )
+    grading = engine.grade(bundle, keeps, LIMITS)
+    text = json.dumps(asdict(grading))
+    assert "7777" not in text and "8888" not in text
+    assert "ValueError: [[1.5, 2.5, 3.0]]" in text
+    assert [problem.cell for problem in grading.problems] == [6]
+
+
+def test_a_regrade_draws_the_same_random_numbers(engine, bundle):
+    draws = "import random\nnp.random.rand(), np.random.default_rng().random(), random.random()"
+    first, second = (engine.run(bundle, notebook(draws, draws), LIMITS).cells for _ in range(2))
+    assert first[1].text == second[1].text != first[2].text
+
+
+def test_closing_cells_are_skipped_only_if_unchanged_and_unable_to_matter(engine, bundle):
+    given = ["raise KeyError", WRONG]
+    manifest = Manifest(release=notebook(*given).cells)
+    released = replace(bundle, entries=bundle.entries | {"autograder.json": to_json(manifest)})
+
+    def outcome(*closing):
+        answered = notebook(TOTAL, CHECK, LARGEST, "grader.check('largest')", *closing)
+        grading = engine.grade(released, answered, LIMITS)
+        return grading.questions[1].score, len(grading.problems)
+
+    assert outcome("raise KeyError") == (3, 0)
+    assert outcome("raise KeyError", "mine = 1") == (3, 1)
+    assert outcome("raise KeyError", WRONG) == (0, 1)
