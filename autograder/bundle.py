@@ -75,7 +75,8 @@ class Bundle:
                 f"{path} is not an otter bundle: it has no tests/ folder. Give the zip that "
                 "`autograder build` or `otter assign` wrote."
             )
-        return cls(entries, path.stem)
+        # Otter puts the time of the build in the name.
+        return cls(entries, path.stem.partition("-autograder_")[0])
 
     def to_zip(self) -> bytes:
         """The same entries always give the same bytes."""

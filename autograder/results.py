@@ -1,6 +1,6 @@
 """What grading found. Nothing here reveals a hidden input, an expected value or a solution."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 RESULT_VERSION = 1
@@ -96,3 +96,10 @@ class Result:
     # Digests of the files handed in, and of the bundle, limits and version that graded them.
     submission_digest: str = ""
     grader_digest: str = ""
+
+    def as_of(self, grader_digest: str) -> "Result":
+        """A score from other tests or limits, left by a regrade that was cut short, is no score."""
+        if self.status is not Status.GRADED or self.grader_digest == grader_digest:
+            return self
+        reason = "The regrade was interrupted. Run `autograder grade` again."
+        return replace(self, status=Status.GRADER_ERROR, reason=reason, grading=Grading())

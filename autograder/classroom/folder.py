@@ -1,14 +1,18 @@
 """The results folder: everything that `report`, `mark` and `export` need."""
 
+import contextlib
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 from autograder.bundle import Bundle
 from autograder.errors import UsageError
 from autograder.results import RESULT_VERSION, Result
-from autograder.storage import from_json, to_json, write_atomically
+from autograder.storage import Damaged, from_json, to_json, write_atomically
 from autograder.submission import Cell, Submission
 
 FOLDER_VERSION = 1
@@ -70,7 +74,7 @@ class ResultsFolder:
     def result_path(self, student_id: str) -> Path:
         return self.path / "students" / f"{file_stem(student_id)}.json"
 
-    def result_paths(self) -> list[Path]:
+    def _result_paths(self) -> list[Path]:
         return sorted(self.path.glob("students/*.json"))
 
     def _work_path(self, student_id: str) -> Path:
@@ -82,6 +86,21 @@ class ResultsFolder:
         data = self.run_path.read_bytes()
         return from_json(data, Run, version=FOLDER_VERSION, source=self.run_path)
 
+    def intact_run(self) -> Run | None:
+        with contextlib.suppress(UsageError, Damaged):
+            return self.run()
+        return None
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """A second `grade` waits here, and then finds the first one's work done."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / ".grade.lock"):
+            for part in ("students", "work", "work/files"):
+                for draft in (self.path / part).glob(".*.tmp"):
+                    draft.unlink()
+            yield
+
     def bundle(self) -> Bundle:
         return Bundle(Bundle.load(self.path / "bundle.zip").entries, self.run().assignment)
 
@@ -90,7 +109,18 @@ class ResultsFolder:
         write_atomically(self.run_path, to_json(run))
 
     def results(self) -> list[Result]:
-        return sorted(map(read_result, self.result_paths()), key=lambda result: result.student.id)
+        digest = self.run().grader_digest
+        results = (read_result(path).as_of(digest) for path in self._result_paths())
+        return sorted(results, key=lambda result: result.student.id)
+
+    def intact_results(self) -> Iterator[Result]:
+        """A power cut can leave a result empty; `grade` then makes it again."""
+        for path in self._result_paths():
+            with contextlib.suppress(Damaged):
+                yield read_result(path)
+
+    def has_submission(self, student_id: str) -> bool:
+        return self._work_path(student_id).is_file()
 
     def submission(self, student_id: str) -> Submission:
         """The work behind a `graded` result."""
@@ -102,13 +132,22 @@ class ResultsFolder:
         }
         return Submission(work.cells, files, work.name)
 
-    def save(self, result: Result, submission: Submission | None = None) -> None:
-        """The result goes last, so a result on disk always has its work."""
-        if submission:
-            digests = {name: self._keep(data) for name, data in submission.files.items()}
-            work = _Work(name=submission.name, cells=submission.cells, files=digests)
-            write_atomically(self._work_path(result.student.id), to_json(work))
+    def save_submission(self, student_id: str, submission: Submission | None) -> None:
+        """Call this before `save_result`, so that a result on disk always has its work."""
+        if submission is None:
+            self._work_path(student_id).unlink(missing_ok=True)
+            return
+        digests = {name: self._keep(data) for name, data in submission.files.items()}
+        work = _Work(name=submission.name, cells=submission.cells, files=digests)
+        write_atomically(self._work_path(student_id), to_json(work))
+
+    def save_result(self, result: Result) -> None:
         write_atomically(self.result_path(result.student.id), to_json(result))
+
+    def set_aside(self, student_id: str) -> Path:
+        path = self.result_path(student_id)
+        (self.path / "removed").mkdir(exist_ok=True)
+        return path.replace(self.path / "removed" / path.name)
 
     def _keep(self, data: bytes) -> str:
         path = self.path / "work" / "files" / hashlib.sha256(data).hexdigest()

@@ -48,6 +48,10 @@ class Question:
     records: dict[str, Any]
 
     @property
+    def possible(self) -> float:
+        return round(float(self.test_file.possible), 9)
+
+    @property
     def watched(self) -> list[str]:
         return sorted({name for test in self.tests if test.sealed for name in test.parameters})
 

@@ -114,7 +114,7 @@ class Sheet:
         return QuestionResult(
             self.question.name,
             self._score(self.verdicts),
-            round(float(self.question.test_file.possible), 9),
+            self.question.possible,
             tuple(cases),
             attempted,
             self.trial.mistake(),

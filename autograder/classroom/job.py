@@ -1,0 +1,40 @@
+"""Grading one student, as a worker on this machine or another does it."""
+
+from dataclasses import dataclass, replace
+
+from autograder.bundle import Bundle
+from autograder.classroom.written import find_answers
+from autograder.engine.limits import Limits
+from autograder.engine.supervisor import Engine
+from autograder.errors import Unreadable
+from autograder.reading import read_submission
+from autograder.results import Result, Status
+from autograder.submission import Submission
+
+
+@dataclass(frozen=True)
+class Job:
+    # Says who and what is graded; the findings are still to be filled in.
+    result: Result
+    # The files as handed in, or the work as an earlier run read it.
+    work: dict[str, bytes] | Submission
+
+
+def do_job(
+    engine: Engine, shared: tuple[Bundle, Limits], job: Job
+) -> tuple[Result, Submission | None]:
+    bundle, limits = shared
+    submission = None
+    try:
+        work = job.work
+        submission = work if isinstance(work, Submission) else read_submission(work, bundle)
+        grading = engine.grade(bundle, submission, limits)
+        found = find_answers(bundle.manifest, submission)
+        answers = {name: answer.digest for name, answer in found.items()}
+        result = replace(job.result, status=Status.GRADED, grading=grading, answers=answers)
+    except Unreadable as error:
+        result = replace(job.result, status=Status.UNREADABLE, reason=str(error))
+    except Exception as error:
+        reason = f"The grader failed, not the student: {type(error).__name__}: {error}"
+        result = replace(job.result, status=Status.GRADER_ERROR, reason=reason)
+    return result, submission

@@ -1,0 +1,22 @@
+"""Results in plain words, for the terminal and for Gradescope."""
+
+from textwrap import indent
+
+from autograder.results import CellProblem, QuestionResult
+
+
+def explain_question(question: QuestionResult) -> str:
+    """Why points were lost; empty when none were."""
+    failed = [case for case in question.cases if not case.passed]
+    if failed and not question.attempted:
+        return failed[0].message
+    parts = [f"Hint: {question.hint}"] if question.hint else []
+    for case in failed:
+        kind = "Hidden" if case.hidden else "Public"
+        parts.append(f"{kind} test {case.name} failed.\n{indent(case.message, '    ')}".strip())
+    return "\n".join(parts)
+
+
+def explain_problem(problem: CellProblem) -> str:
+    place = f"Cell {problem.cell}" + (f", line {problem.line}" if problem.line else "")
+    return f"{place}: {problem.message}\n    {problem.code}".strip()
