@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -16,16 +16,19 @@ from packaging.version import Version
 import refcheck
 from autograder import needs
 from autograder.bundle import CONFIG, Manifest
+from autograder.libraries import top_level
 
 PACKAGE = Path(__file__).parent.parent
 # Named one by one, because other parts of the package hold solutions.
 CARRIED = (
-    *("__init__", "bundle", "errors", "needs", "otter_parts", "results", "storage", "submission"),
+    *("__init__", "bundle", "errors", "libraries", "needs", "otter_parts", "results", "storage"),
+    *("submission", "classroom/__init__", "classroom/sources"),
     *("engine/**/*", "gradescope/*", "reading/**/*"),
 )
 CARRIED_UNDER = "grader"
 ENTRY_POINT = "run_autograder"
 OTTERS_PYTHON = "3.13"
+OUR_NAME = "notebook-autograder"
 
 
 def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> dict[str, bytes]:
@@ -36,7 +39,7 @@ def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> d
     config = json.loads(entries.get(CONFIG, b"{}"))
     environment = yaml.safe_load(entries[needs.ENVIRONMENT])
     python = _pin_python(environment["dependencies"], pins_python)
-    ours = metadata.distribution("notebook-autograder")
+    ours = metadata.distribution(OUR_NAME)
     runs_ours = python in SpecifierSet(ours.metadata["Requires-Python"])
     if not runs_ours or needs.unsupported(config) or config.get("token"):
         return entries
@@ -76,8 +79,8 @@ def _pin_libraries(
     section = next(each for each in dependencies if isinstance(each, dict) and "pip" in each)
     verbatim: list[str] = []
     wanted: dict[str, Requirement] = {}
-    for line in [*section["pip"], *ours, *needs.distributions_of(imports)]:
-        if requirement := needs.parse_requirement(line):
+    for line in [*section["pip"], *ours, *_libraries_of(imports)]:
+        if requirement := _parse(line):
             wanted.setdefault(canonicalize_name(requirement.name), requirement)
         else:
             verbatim.append(line)
@@ -91,3 +94,21 @@ def _pinned(requirement: Requirement, python: str) -> str:
         if f"{python}.99" in SpecifierSet("".join(facts.get_all("Requires-Python", []))):
             requirement.specifier = SpecifierSet(f"=={Version(facts['Version']).public}")
     return str(requirement)
+
+
+def _parse(line: str) -> Requirement | None:
+    """None for a line of pip's that names no library, such as an option or a bare URL."""
+    try:
+        return Requirement(re.sub(r"\s+#.*", "", line).strip())
+    except InvalidRequirement:
+        return None
+
+
+def _libraries_of(modules: tuple[str, ...]) -> list[str]:
+    tops = set(map(top_level, modules)) - {*sys.stdlib_module_names, "otter", "refcheck"}
+    found = {top for top in tops if any(metadata.distributions(name=top))}
+    # Reading every library's list of files is slow, and most are named after their module.
+    if others := tops - found:
+        providers = metadata.packages_distributions()
+        found |= {name for top in others for name in providers.get(top, ())}
+    return sorted(found - {OUR_NAME})

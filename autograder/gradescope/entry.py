@@ -1,0 +1,100 @@
+"""Grades the one submission in Gradescope's container. `run_autograder` starts this."""
+
+import json
+import os
+import sys
+import threading
+import time
+import traceback
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from autograder.bundle import Bundle
+from autograder.errors import Unreadable
+from autograder.gradescope import outcome
+from autograder.storage import write_atomically
+
+# Gradescope's defaults. It does not tell an autograder its limits, so otter_config.json does.
+MINUTES = 10
+MEMORY_MB = 768
+# Shares of the time limit. Gradescope's clock starts before ours.
+GRADING_SHARE, LAST_SHARE = 0.85, 0.93
+# For Gradescope's own processes, and for the pages of the template that a fork has copied.
+RESERVED_MB = 140
+
+
+def main(root: Path) -> int:
+    started = time.monotonic()
+    _save(root, outcome.unfinished())
+    try:
+        results = _grade(root, started)
+    except Unreadable as problem:
+        results = outcome.unreadable(str(problem))
+    except Exception:
+        traceback.print_exc()
+        _save(root, outcome.grader_error(traceback.format_exc()))
+        return 1
+    _save(root, results | {"execution_time": round(time.monotonic() - started)})
+    return 0
+
+
+def _grade(root: Path, started: float) -> dict[str, Any]:
+    # Imported once a results.json stands, so that a broken installation is reported in it.
+    import psutil
+
+    from autograder import needs
+    from autograder.classroom import sources
+    from autograder.engine.limits import Limits
+    from autograder.engine.supervisor import Engine
+    from autograder.reading import read_submission
+
+    _keep_private(root)
+    bundle = _unpacked_bundle(root / "source")
+    seconds = 60 * float(bundle.config.get("gradescope_minutes", MINUTES))
+    # The engine keeps the submission's time; this covers a test or a library that hangs in here.
+    last_resort = threading.Timer(LAST_SHARE * seconds, os._exit, [1])
+    last_resort.daemon = True
+    last_resort.start()
+
+    files = sources.load([("", sources.DiskItem("submission", root / "submission"))])
+    submission = read_submission(files, bundle)
+    del files
+    with Engine(needs.prepare(bundle, lambda: [submission]), confined="container") as engine:
+        taken_mb = RESERVED_MB + (psutil.Process().memory_info().rss >> 20)
+        free_mb = int(bundle.config.get("gradescope_memory_mb", MEMORY_MB)) - taken_mb
+        limits = Limits.derive(bundle.manifest)
+        limits = replace(
+            limits,
+            wall_seconds=GRADING_SHARE * seconds - (time.monotonic() - started),
+            # If the solution itself needs more, the instructor has had to raise the limit.
+            memory_mb=min(limits.memory_mb, max(free_mb, bundle.manifest.peak_memory_mb or 0)),
+        )
+        return outcome.graded(engine.grade(bundle, submission, limits), bundle.config)
+
+
+def _keep_private(root: Path) -> None:
+    """The submission runs as another user, for whom only our code stays readable."""
+    for path in (*root.iterdir(), *(root / "source").iterdir()):
+        if path.name not in ("source", "grader") and not path.is_symlink():
+            path.chmod(path.stat().st_mode & 0o700)
+    (root / "source").chmod(0o711)
+    for path in (root / "source" / "grader", *(root / "source" / "grader").rglob("*")):
+        path.chmod(0o755 if path.is_dir() else 0o644)
+
+
+def _unpacked_bundle(source: Path) -> Bundle:
+    # Not the whole folder: setup.sh leaves a large installer in it.
+    paths = [*source.glob("*.json"), *source.glob("*.yml")]
+    paths += [*source.glob("tests/*"), *source.glob("files/**/*")]
+    return Bundle(
+        {path.relative_to(source).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    )
+
+
+def _save(root: Path, results: dict[str, Any]) -> None:
+    write_atomically(root / "results" / "results.json", json.dumps(results, indent=1).encode())
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

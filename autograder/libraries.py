@@ -1,0 +1,97 @@
+"""Which modules a piece of code imports, and what is known about the common ones."""
+
+import re
+
+# Module -> the name that installs it, where the two differ.
+_INSTALLED_AS = {
+    "Bio": "biopython",
+    "PIL": "pillow",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "imblearn": "imbalanced-learn",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
+_COMMON = {
+    *_INSTALLED_AS,
+    *("altair", "astropy", "babypandas", "bokeh", "cvxpy", "datascience", "duckdb", "folium"),
+    *("geopandas", "jax", "keras", "lightgbm", "networkx", "nltk", "numba", "openpyxl", "pandas"),
+    *("plotly", "polars", "pyarrow", "pymc", "pytest", "scipy", "seaborn", "spacy", "sqlalchemy"),
+    *("statsmodels", "sympy", "tensorflow", "torch", "torchvision", "tqdm", "xarray", "xgboost"),
+}
+
+# The template is unconfined and students choose what they import, so it loads only these. They
+# survive a fork, and importing them changes no setting that a grade could depend on.
+_WARMABLE = {
+    "PIL": "Image",
+    "ipywidgets": "",
+    "matplotlib": "pyplot",
+    "networkx": "",
+    "numpy": "linalg testing",
+    "pandas": "testing",
+    "plotly": "express graph_objects",
+    "requests": "",
+    "scipy": "fft integrate interpolate linalg ndimage optimize signal sparse spatial special "
+    "stats",
+    "seaborn": "",
+    "sklearn": "cluster compose datasets decomposition ensemble feature_extraction impute "
+    "linear_model metrics model_selection naive_bayes neighbors neural_network pipeline "
+    "preprocessing svm tree",
+    "statsmodels": "api formula.api",
+    "sympy": "",
+    "tqdm": "",
+}
+# These change how NumPy or pandas print, so only what they rest on is loaded for them.
+_RESTS_ON = {
+    "babypandas": {"pandas"},
+    "datascience": {"folium", "matplotlib.pyplot", "pandas", "scipy.optimize", "scipy.stats"},
+}
+
+_NAMES = r"[\w.]++(?: as \w++)?(?: *+, *+[\w.]++(?: as \w++)?)*+"
+_IMPORT = re.compile(
+    rf"^([ \t]*+)(?:import ++({_NAMES}) *+(?=$|[#;'\"\r])"
+    rf"|from ++([\w.]++) ++import\b[\s(]*+({_NAMES})?)",
+    re.MULTILINE,
+)
+
+
+def imported_by(code: str, *, indented: bool = True) -> set[str]:
+    """Dotted names, where `from a import b` gives `a` and `a.b`. The code need not parse."""
+    found = set()
+    for indent, modules, package, members in _IMPORT.findall(code):
+        if indented or not indent:
+            names = [name.split()[0] for name in (modules or members).split(",") if name]
+            found |= {package, *(f"{package}.{name}" for name in names)} if package else set(names)
+    return found
+
+
+def top_level(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def warmable(modules: set[str]) -> set[str]:
+    """What the template may load ahead of code that imports `modules`."""
+    safe = set()
+    for module in modules:
+        top, _, rest = module.partition(".")
+        safe |= _RESTS_ON.get(top, set())
+        if top in _WARMABLE:
+            safe.add(module if rest in _WARMABLE[top].split() else top)
+    return safe
+
+
+def install_name(module: str) -> str | None:
+    """None for a name that may as well be a file of the course, or a stranger's package."""
+    return _INSTALLED_AS.get(module, module) if module in _COMMON else None
+
+
+def provides(library: str, module: str) -> bool:
+    """Whether a library that is not installed here would, by its name, hold this module."""
+    return _stem(library) in (_stem(module), _stem(_INSTALLED_AS.get(module, module)))
+
+
+def _stem(name: str) -> str:
+    affixes = r"^(python-|py-?)|(-python|-py|-base|-cpu|-binary|-headless)+$"
+    return re.sub(affixes, "", re.sub(r"[_.]", "-", name.lower()))
