@@ -27,7 +27,7 @@ class GradeRow:
     total: float | None = None
     possible: float | None = None
     unmarked: tuple[str, ...] = ()
-    # Questions whose mark or override no longer counts, because the work has changed since.
+    # Questions whose mark or override no longer counts, as the work or its points changed.
     changed: tuple[str, ...] = ()
     marks: dict[str, Mark] = field(default_factory=dict)
     overrides: dict[str, Override] = field(default_factory=dict)
@@ -46,8 +46,8 @@ def _row(run: Run, marks: Marks, finder: MarkFinder, result: Result) -> GradeRow
     scores: dict[str, float | None] = {column.name: None for column in run.columns}
     if result.status != Status.GRADED:
         return GradeRow(result, scores)
-    written = {column.name: column.points for column in run.columns if column.written}
-    given = {name: mark for name in written if (mark := finder.current(name, result))}
+    written = {column.name: column for column in run.columns if column.written}
+    given = {name: mark for name in written if (mark := finder.current(written[name], result))}
     unmarked = tuple(name for name in written if name not in given)
     changed = [name for name in unmarked if finder.latest(name, result)]
 
@@ -57,18 +57,22 @@ def _row(run: Run, marks: Marks, finder: MarkFinder, result: Result) -> GradeRow
         if question.name in scores and question.name not in written
     }
     overrides = {}
-    for name, override in marks.overrides.get(result.student.id, {}).items():
-        if name in autograded and override.submission_digest == result.submission_digest:
-            overrides[name] = override
-            autograded[name] = override.points
-        elif name in autograded:
-            changed.append(name)
+    for column in run.columns:
+        override = marks.overrides.get(result.student.id, {}).get(column.name)
+        if not override or column.name not in autograded:
+            continue
+        same_work = override.submission_digest == result.submission_digest
+        if same_work and override.out_of in (None, column.points):
+            overrides[column.name] = override
+            autograded[column.name] = override.points
+        else:
+            changed.append(column.name)
 
     points = autograded | {name: mark.points for name, mark in given.items()}
     scores |= {name: round(value, DECIMALS) for name, value in points.items()}
     earned, possible = _scaled(run, math.fsum(autograded.values()))
     total = round(earned + math.fsum(mark.points for mark in given.values()), DECIMALS)
-    possible = round(possible + math.fsum(written.values()), DECIMALS)
+    possible = round(possible + math.fsum(column.points for column in written.values()), DECIMALS)
     return GradeRow(result, scores, total, possible, unmarked, tuple(changed), given, overrides)
 
 

@@ -1,13 +1,13 @@
 """What the marker decided, kept in `marks.json`. `grade` reads this file and never writes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from autograder.classroom.folder import ResultsFolder
+from autograder.classroom.folder import Column, ResultsFolder
 from autograder.results import Result
 from autograder.storage import from_json, to_json, write_atomically
 
@@ -20,6 +20,8 @@ class Mark:
     comment: str = ""
     # Who gave this answer when it was marked: student -> digest of the submission.
     students: dict[str, str] = field(default_factory=dict)
+    # The question's points at the time. A mark out of 10 means nothing once it is worth 5.
+    out_of: float | None = None
 
 
 @dataclass(frozen=True)
@@ -35,24 +37,32 @@ class Override:
     points: float
     reason: str
     submission_digest: str
+    out_of: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Marks:
     version: int = MARKS_VERSION
-    # Question -> digest of the answer -> its mark, oldest first.
+    # Question -> digest of the answer -> its mark.
     answers: dict[str, dict[str, Mark]] = field(default_factory=dict)
     # Question -> reusable comments.
     comments: dict[str, list[SavedComment]] = field(default_factory=dict)
     # Student -> question -> override.
     overrides: dict[str, dict[str, Override]] = field(default_factory=dict)
 
-    def give(self, question: str, digest: str, mark: Mark | None) -> None:
-        """Mark an answer, or with None take its mark back."""
-        marks = self.answers.setdefault(question, {})
-        marks.pop(digest, None)
-        if mark:
-            marks[digest] = mark
+    def give(self, question: str, digest: str, mark: Mark) -> None:
+        earlier = self.take_back(question, digest, mark.students)
+        # Whoever has changed this answer since must stay flagged.
+        students = (earlier.students if earlier else {}) | mark.students
+        self.answers[question][digest] = replace(mark, students=students)
+
+    def take_back(self, question: str, digest: str, students: Iterable[str]) -> Mark | None:
+        """Remove an answer's mark, and every earlier mark from the students who gave it."""
+        marks, leaving = self.answers.setdefault(question, {}), set(students)
+        for mark in marks.values():
+            for student in leaving.intersection(mark.students):
+                del mark.students[student]
+        return marks.pop(digest, None)
 
 
 class MarkFinder:
@@ -60,7 +70,7 @@ class MarkFinder:
 
     def __init__(self, marks: Marks) -> None:
         self._answers = marks.answers
-        self._latest = {
+        self._by_student = {
             (question, student): mark
             for question, by_digest in marks.answers.items()
             for mark in by_digest.values()
@@ -68,16 +78,18 @@ class MarkFinder:
         }
 
     def latest(self, question: str, result: Result) -> Mark | None:
-        """The mark that this student was last given, though the answer may have changed since."""
-        return self._latest.get((question, result.student.id))
+        """The mark that this student was last given, whether or not it still counts."""
+        same_answer = self._answers.get(question, {}).get(result.answers.get(question, ""))
+        return same_answer or self._by_student.get((question, result.student.id))
 
-    def current(self, question: str, result: Result) -> Mark | None:
-        if mark := self._answers.get(question, {}).get(result.answers.get(question, "")):
-            return mark
+    def current(self, column: Column, result: Result) -> Mark | None:
+        mark = self.latest(column.name, result)
+        if not mark or mark.out_of not in (None, column.points):
+            return None
+        same_answer = result.answers.get(column.name) in self._answers[column.name]
         # A reworded release can shift an answer's digest although the same work was handed in.
-        mark = self.latest(question, result)
-        same_work = mark and mark.students[result.student.id] == result.submission_digest
-        return mark if same_work else None
+        same_work = mark.students.get(result.student.id) == result.submission_digest
+        return mark if same_answer or same_work else None
 
 
 def marks_path(folder: ResultsFolder) -> Path:

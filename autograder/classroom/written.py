@@ -190,6 +190,8 @@ def _strays(
     strays = []
     for missing, added in gaps:
         prose = [i for i in added if cells[i].kind != "code" and i not in claimed]
+        # Earlier cells that were edited, such as a line for the student's name, come first.
+        del prose[: sum(release[i].kind != "code" for i in missing if i < first)]
         if prose and missing.stop >= first:
             known = {line.words for line in _lines(release, missing)} | {""}
             strays += [line for line in _lines(cells, prose) if line.words not in known]

@@ -1,0 +1,38 @@
+"""`autograder mark`"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command(short_help="Mark written answers in the browser.")
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="Port on 127.0.0.1. [default: any free one]",
+)
+@click.option("--no-browser", is_flag=True, help="Print the address without opening it.")
+def mark(folder: Path, port: int, no_browser: bool) -> None:
+    """Mark written answers and override autograded scores, in the browser.
+
+    DIR is the folder that `grade` wrote. Each mark goes into DIR/marks.json and DIR/grades.csv at
+    once, and survives a regrade. Only this machine can reach the page, and only with the token
+    in the printed address. Stop with Ctrl-C.
+    """
+    import threading
+    import webbrowser
+
+    from autograder.pages.server import serve
+
+    def announce(address: str) -> None:
+        click.echo(f"Marking at {address}\nEach mark is saved at once. Stop with Ctrl-C.")
+        if not no_browser:
+            # Some browsers do not return until the page has loaded.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(folder, port=port, ready=announce)

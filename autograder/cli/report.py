@@ -1,0 +1,32 @@
+"""`autograder report`"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command(short_help="Write the class report and each student's feedback page.")
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Notebooks to run at once. [default: all cores]",
+)
+def report(folder: Path, jobs: int | None) -> None:
+    """Write a class report and one feedback page per student into DIR/report.
+
+    DIR is the folder that `grade` wrote. Each notebook runs once more to draw its plots; a later
+    report reuses them, so run it again after marking. The pages work offline.
+    """
+    from autograder.cli.terminal import console, progress_bar
+    from autograder.pages import report as pages
+
+    with progress_bar("Writing feedback") as progress:
+        index = pages.report(folder, jobs=jobs, progress=progress)
+    console.print(f"Class report:     {index.resolve().as_uri()}")
+    console.print(f"Feedback pages:   {index.with_name('students')}")
+    if (packed := index.with_name(pages.FEEDBACK_ZIP)).exists():
+        console.print(f"Zip for your LMS: {packed}")

@@ -1,0 +1,121 @@
+"""What a submission prints and draws. Grading renders no plots, so pages run it once more.
+
+No test runs here, so nothing in these outputs can come from a hidden case.
+"""
+
+import threading
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from autograder.bundle import Bundle, digest_files
+from autograder.classroom.folder import ResultsFolder
+from autograder.engine.limits import Limits
+from autograder.engine.supervisor import Engine
+from autograder.errors import AutograderError
+from autograder.results import Result, Trouble
+from autograder.storage import Damaged, from_json, to_json, write_atomically
+
+OUTPUTS_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    figures: tuple[bytes, ...]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    version: int = OUTPUTS_VERSION
+    # By the cell's index, for the cells that gave any.
+    cells: dict[int, Output] = field(default_factory=dict)
+    # Why the notebook could not be run.
+    fault: str = ""
+
+
+def outputs_path(folder: ResultsFolder, result: Result) -> Path:
+    """Shared by students who handed in the same files."""
+    key = digest_files({result.submission_digest: result.grader_digest.encode()})
+    return folder.path / "outputs" / f"{key[:32]}.json"
+
+
+def kept_outputs(folder: ResultsFolder, result: Result) -> Outputs | None:
+    path = outputs_path(folder, result)
+    try:
+        return from_json(path.read_bytes(), Outputs, version=OUTPUTS_VERSION, source=path)
+    except (FileNotFoundError, Damaged):
+        return None
+
+
+def make_outputs(engine: Engine, folder: ResultsFolder, bundle: Bundle, result: Result) -> Outputs:
+    submission = folder.submission(result.student.id)
+    stopped = {
+        problem.cell for problem in result.grading.problems if problem.trouble != Trouble.ERROR
+    }
+    cells = tuple(
+        replace(cell, ignored=True) if number in stopped else cell
+        for number, cell in enumerate(submission.cells, 1)
+    )
+    limits = Limits.derive(bundle.manifest, folder.run().timeout)
+    try:
+        execution = engine.run(bundle, replace(submission, cells=cells), limits, figures=True)
+    except AutograderError:
+        raise
+    except Exception as error:
+        # One student's plots are not worth the class's report. Not kept, so it is tried again.
+        return Outputs(fault=f"{type(error).__name__}: {error}")
+    outputs = Outputs(
+        cells={
+            index: Output(cell.text, tuple(cell.figures))
+            for index, cell in enumerate(execution.cells)
+            if cell.text or cell.figures
+        }
+    )
+    write_atomically(outputs_path(folder, result), to_json(outputs))
+    return outputs
+
+
+def discard_other_outputs(folder: ResultsFolder, results: Iterable[Result]) -> None:
+    current = {outputs_path(folder, result) for result in results}
+    for path in set(folder.path.glob("outputs/*.json")) - current:
+        path.unlink(missing_ok=True)
+
+
+class Runner:
+    """Makes outputs for the marking page, on one engine that starts when it is first needed."""
+
+    def __init__(self, folder: ResultsFolder) -> None:
+        self._folder = folder
+        self._engine: Engine | None = None
+        self._thread = ThreadPoolExecutor(1)
+
+    def outputs(self, bundle: Bundle, result: Result) -> Outputs:
+        kept = kept_outputs(self._folder, result)
+        return kept or self._thread.submit(self._make, bundle, result).result()
+
+    def prepare(self, bundle: Bundle, results: list[Result]) -> None:
+        """Work ahead, one at a time, so that a page never waits behind more than one."""
+
+        def work() -> None:
+            # Whatever stops this shows on the page that needs the outputs.
+            with suppress(Exception):
+                for result in results:
+                    self.outputs(bundle, result)
+
+        threading.Thread(target=work, daemon=True).start()
+
+    def _make(self, bundle: Bundle, result: Result) -> Outputs:
+        if kept := kept_outputs(self._folder, result):
+            return kept
+        if not self._engine:
+            run = self._folder.run()
+            self._engine = Engine(run.imports, confined=run.confined)
+        return make_outputs(self._engine, self._folder, bundle, result)
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        if self._engine:
+            self._engine.close()
