@@ -1,0 +1,68 @@
+"""Whether this machine can confine submissions. `cage` does the confining."""
+
+import ctypes
+import os
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from autograder.engine import readable
+from autograder.errors import UsageError
+
+ABI_VARIABLE = "AUTOGRADER_LANDLOCK_ABI"
+START_VARIABLE = "AUTOGRADER_START_METHOD"
+
+_LANDLOCK_CREATE_RULESET, _ASK_VERSION = 444, 1
+_PR_GET_SECCOMP = 21
+
+
+def require_protection(secrets: Iterable[Path]) -> None:
+    """Refuse to go on unless submissions can be kept from the network and from `secrets`."""
+    if lack := missing_protection():
+        raise UsageError(
+            f"Submissions cannot be kept from your files and the network here: {lack}. Grade on "
+            "Linux 5.13 or later (Ubuntu 22.04 will do), in WSL2 or in a Linux container. If you "
+            "trust every submission, pass --unconfined."
+        )
+    roots = readable.roots()
+    for secret in (*secrets, Path(tempfile.gettempdir())):
+        if exposed := roots.intersection((secret.resolve(), *secret.resolve().parents)):
+            raise UsageError(
+                f"Submissions could read {secret}: it lies in {min(exposed)}, which they need in "
+                "order to run. Move it elsewhere. If you trust every submission, pass --unconfined."
+            )
+
+
+def missing_protection() -> str | None:
+    if sys.platform != "linux":
+        return "this system is not Linux"
+    if not can_fork():
+        return f"{START_VARIABLE} is spawn, and spawned processes are not confined"
+    if not landlock_abi():
+        return "Landlock is missing from this kernel, or switched off"
+    if not has_seccomp():
+        return "system calls can be filtered only with seccomp, on 64-bit x86 and ARM"
+    return None
+
+
+def can_fork() -> bool:
+    method = os.environ.get(START_VARIABLE) or "fork"
+    if method not in ("fork", "spawn"):
+        raise UsageError(f"{START_VARIABLE} must be fork or spawn, not {method!r}.")
+    return sys.platform == "linux" and method == "fork"
+
+
+def landlock_abi() -> int:
+    """The kernel's version of Landlock, or the user's cap on it; 0 for none."""
+    cap = os.environ.get(ABI_VARIABLE)
+    if cap and not cap.isdecimal():
+        raise UsageError(f"{ABI_VARIABLE} must be a whole number, not {cap!r}.")
+    # Asked directly, as importing the bindings would delay the start of the template.
+    abi: int = ctypes.CDLL(None).syscall(_LANDLOCK_CREATE_RULESET, None, None, _ASK_VERSION)
+    return max(0, min(abi, int(cap or abi)))
+
+
+def has_seccomp() -> bool:
+    is_known = os.uname().machine in ("x86_64", "aarch64") and sys.maxsize > 1 << 32
+    return is_known and ctypes.CDLL(None).prctl(_PR_GET_SECCOMP) >= 0
