@@ -1,5 +1,6 @@
 """Fills one column of the gradebook that the instructor downloaded."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -53,6 +54,8 @@ def export(
     out_of: float | None = None,
 ) -> Export:
     """Write `gradebook` to `out` with `column` filled. `out_of` replaces the column's maximum."""
+    if out_of is not None and not 0 < out_of < math.inf:
+        raise UsageError("--out-of must be a number above zero.")
     book = read_gradebook(gradebook)
     if out.is_dir() or (out.exists() and out.samefile(gradebook)):
         raise UsageError(f"--out must name a new file, so that {gradebook} stays as it is.")

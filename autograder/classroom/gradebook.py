@@ -24,7 +24,9 @@ _GROUP_TITLES = ("group", "gruppe", "groupe", "grupo", "gruppo", "groep")
 _NO = ("no", "nein", "non", "não", "nee", "nej", "nei", "nie")
 _MOODLE_ID = re.compile(r"([^\W\d][^\d,;|\t]*?) ?(\d+)")
 _BLACKBOARD_COLUMN = re.compile(r"(.*?)(?: ?\[[^\[\]:]+: ?([^\[\]]*)\])? ?(?:\|\d+)?", re.DOTALL)
-_BRIGHTSPACE_COLUMN = re.compile(r"(?is)(.+) points grade ?(?:<.*?maxpoints: ?([\d.,]+).*>)?")
+_BRIGHTSPACE_COLUMN = re.compile(
+    r"(?is)(.+) points grade ?(?:<.*?(?:maxpoints: ?(\d[\d.,]*).*)?>)?"
+)
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,8 @@ def _canvas(book: Gradebook) -> None:
     ids = [key, *(at for at in book.where(_ID_TITLES) if at not in names)]
     book.lms = "canvas"
     # "Student, Test" is Canvas's own account for the student view.
-    book.people = [each for each in _people(book, ids, names) if each.name != "Student, Test"]
+    people = _people(book, ids, names)
+    book.people = [each for each in people if each.name.replace(",", "") != "Student Test"]
     # The points row has no id, and a label that may be translated.
     unnamed = [line for line in book.body if not any(line[index] for index in ids)]
     labelled = [line for line in unnamed if "points possible" in map(tidy, line.cells)]
@@ -247,13 +250,13 @@ def _is_moodle(titles: list[str], below: list[Line]) -> bool:
 
 
 def _is_brightspace(titles: list[str], below: list[Line]) -> bool:
-    return "orgdefinedid" in titles or {"username", "end-of-line indicator"} <= set(titles)
+    own = "end-of-line indicator" in titles or any(map(_BRIGHTSPACE_COLUMN.fullmatch, titles))
+    return "orgdefinedid" in titles or ("username" in titles and own)
 
 
 def _is_blackboard(titles: list[str], below: list[Line]) -> bool:
-    return {"username", "last name"} <= set(titles) or (
-        len(titles) > 3 and any(re.search(r"\] ?\|\d+$", title) for title in titles[3:])
-    )
+    own = any(re.search(r"(?:\[total pts:.*|\|\d+)$", title) for title in titles[1:])
+    return (own or "last name" in titles) if "username" in titles else own and len(titles) > 3
 
 
 _LAYOUTS: tuple[

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from autograder.classroom.naming import Rule, Upload, plain_id, recognise
+from autograder.classroom.naming import Rule, Upload, plain_id, recognise, unnumbered
 from autograder.classroom.sources import DiskItem, Item, ZipItem, load, walk
 from autograder.errors import UsageError
 from autograder.reading.archives import ZIP_ERRORS
@@ -26,12 +26,11 @@ from autograder.reading.files import (
 from autograder.results import Student
 
 _MAX_WRAPPERS = 4
+_OTTER_EXPORT_MARK = "__zip_filename__"
 _CLASS_NAME = re.compile(r"submissions|students|class|section|hand-?ins", re.IGNORECASE)
 _COPY_SUFFIX = re.compile(
     r"(?i)^copy of |(?: ?\(\d+\)|[ _-]+(?:copy ?\d*|final|new|v\d+)|_\d{4}_\d\d_\d\dT[\d_]+)+$"
 )
-# Canvas numbers a file whose name the student has uploaded before.
-_UPLOADED_AGAIN = re.compile(r"(?:-\d{1,2})+(?=\.\w+$)")
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,10 @@ class _Search:
     def add_class(self, root: DiskItem) -> bool:
         """False if `root` is one student's."""
         top = self._opened(root)
-        if not top.is_folder or (root.is_folder and recognise([root])):
+        if not top.is_folder:
+            return False
+        # Canvas makes no folders, and a course's name can look like one of its files'.
+        if root.is_folder and (named := recognise([root])) and named[0].lms != "canvas":
             return False
         items = inner = top.children()
         for _ in range(_MAX_WRAPPERS):
@@ -114,13 +116,12 @@ class _Search:
             if len(inner) != 1 or not (wrapper := self._opened(inner[0])).is_folder:
                 break
             inner = wrapper.children()
-        if root.is_folder:
+        if isinstance(top, DiskItem):
             self.add_listing(items, root.path)
-        elif self._is_zipped_class(root.name, inner):
+        elif self._is_zipped_class(top, inner):
             self.add_listing(inner, root.path)
         else:
-            if isinstance(top, ZipItem):
-                top.archive.close()
+            top.archive.close()
             return False
         return True
 
@@ -159,14 +160,16 @@ class _Search:
             return ZipItem.root(item.name, item.path, archive)
         return item
 
-    def _is_zipped_class(self, name: str, items: list[Item]) -> bool:
+    def _is_zipped_class(self, top: ZipItem, items: list[Item]) -> bool:
         def holds_work(item: Item) -> bool:
             names = (path for path, _ in walk(item, item.name))
             return any(named_as_notebook(name) or named_as_archive(name) for name in names)
 
+        if _OTTER_EXPORT_MARK in top.archive.namelist():
+            return False
         works = [item for item in items if not named_as_scratch(item.name) and holds_work(item)]
         owners = {_COPY_SUFFIX.sub("", plain_id(item)).casefold() for item in works}
-        if _CLASS_NAME.search(name) and len(owners) > 1:
+        if _CLASS_NAME.search(top.name) and len(owners) > 1:
             return True
         packed = all(item.is_folder or named_as_archive(item.name) for item in works)
         return self.assignment.casefold() not in owners and len(owners) > (1 if packed else 2)
@@ -185,7 +188,7 @@ class _Search:
         folders: list[tuple[str, Item]] = []
         for upload in reversed(uploads):
             if upload.student.lms == "canvas":
-                name = _UPLOADED_AGAIN.sub("", upload.file) if _has_work(upload) else upload.file
+                name = unnumbered(upload.file) if _has_work(upload) else upload.file
                 replaced = name in parts
             else:
                 name, replaced = upload.file, upload.attempt < last.attempt
@@ -225,12 +228,11 @@ def _distinct(handins: list[HandIn]) -> list[HandIn]:
             for each in group
             if (item := each.parts[0][1]).is_folder or named_as_work(item.name)
         ]
+        aliases: tuple[str, ...] = (shared,)
         if len(group) == 1 or len(owners) == 1:
             owner = (owners or group)[0]
             named.append(owner)
             group, aliases = [each for each in group if each is not owner], ()
-        else:
-            aliases = (shared,)  # type: ignore[assignment]
         paths = [each.parts[0][1].path if each.parts else Path(each.origin) for each in group]
         for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
             ids = [encodable("/".join(path.parts[-depth:])) for path in paths]

@@ -8,7 +8,13 @@ from datetime import datetime
 
 from autograder.classroom.sources import Item
 from autograder.errors import Unreadable, UsageError
-from autograder.reading.files import decode, encodable, named_as_work
+from autograder.reading.files import (
+    decode,
+    encodable,
+    named_as_notebook,
+    named_as_scratch,
+    named_as_work,
+)
 from autograder.results import Student
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
@@ -68,6 +74,11 @@ def plain_id(item: Item) -> str:
     return name.strip() or _text(item.name)
 
 
+def unnumbered(file: str) -> str:
+    """Canvas numbers a file whose name the student has uploaded before: hw-1.ipynb."""
+    return re.sub(r"(?:-\d{1,2})+(?=\.\w+$)", "", file)
+
+
 def _text(name: str) -> str:
     return unicodedata.normalize("NFC", encodable(name))
 
@@ -81,6 +92,13 @@ def _review_canvas(uploads: list[Upload], items: list[Item]) -> list[Upload]:
     attachments = [(upload.student.id, upload.attempt) for upload in uploads if upload.attempt]
     names = {(upload.student.id, upload.student.name) for upload in uploads}
     if len(set(attachments)) < len(attachments) or len(dict(names)) < len(names):
+        return []
+    notebooks = [
+        u.file for u in uploads if named_as_notebook(u.file) and not named_as_scratch(u.file)
+    ]
+    if len(names) == 1 and (
+        len(set(notebooks)) < len(notebooks) or len(set(map(unnumbered, notebooks))) > 1
+    ):
         return []
     return [replace(upload, attempt=upload.attempt.zfill(20)) for upload in uploads]
 

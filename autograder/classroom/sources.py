@@ -125,11 +125,11 @@ def load(parts: list[tuple[str, Item]]) -> dict[str, bytes]:
                 if is_file:
                     files[path] = item
                 else:
-                    special = path
+                    special = path or item.name
         if special and not files:
             raise Unreadable(
-                f"{shown(special)} is a link or a special file, which is not opened. Put the "
-                "notebook itself in its place."
+                f"{shown(special)} is gone, or is a link or a special file, which is not opened. "
+                "Put the notebook itself in its place."
             )
         return {path: item.read() for path, item in files.items()}
     except OSError as error:

@@ -25,7 +25,7 @@ import click
 @click.option("--allow-unmarked", is_flag=True, help="Count unmarked written answers as zero.")
 @click.option(
     "--out-of",
-    type=click.FloatRange(0, 1e9, min_open=True),
+    type=float,
     metavar="POINTS",
     help="What full marks are worth. Default: the column's maximum.",
 )

@@ -86,7 +86,8 @@ def read_submission(files: dict[str, bytes], bundle: Bundle) -> Submission:
     contents.add(files, allowance, ())
     chosen = _choose(_candidates(contents, Expectation(bundle)), contents)
     for cell in chosen.document.cells:
-        if cell.kind == "code" and has_conflict(cell.source):
+        # In a scratch cell they are one more syntax error.
+        if cell.kind == "code" and has_conflict(cell.source) and chosen.expected.tests(cell):
             raise conflict_in(chosen.path)
     name = chosen.path.rpartition("/")[2]
     safe_name = next(iter(writable({name: b""})), "notebook.ipynb")

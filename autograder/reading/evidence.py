@@ -41,6 +41,9 @@ class Expectation:
         uses += re.findall(r"(?:>>>|\.\.\.) ((?:(?!\\n).)*)", text)
         return set(_NAME.findall(" ".join(uses))) - _COMMON_NAMES
 
+    def tests(self, cell: Cell) -> bool:
+        return not self.tested_names.isdisjoint(_NAME.findall(cell.source))
+
     @cached_property
     def release_lines(self) -> set[str]:
         return _lines(self.bundle.manifest.release)

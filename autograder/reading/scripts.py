@@ -41,7 +41,7 @@ _PARAGRAPH_TOKEN = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _STARTS_STATEMENT = re.compile(r"(?:async def|def|class|import|from|grader)\b")
-_CONTINUES = re.compile(r"[ \t)\]}]|(?:else|elif|except|finally)\b")
+_CONTINUES = re.compile(r"[ \t)\]},.+*/-]|(?:else|elif|except|finally)\b")
 
 
 def is_export(data: bytes) -> bool:
