@@ -1,6 +1,10 @@
 """Which modules a piece of code imports, and what is known about the common ones."""
 
 import re
+import sys
+from collections.abc import Iterable
+
+OUR_NAME = "notebook-autograder"
 
 # Module -> the name that installs it, where the two differ.
 _INSTALLED_AS = {
@@ -49,7 +53,7 @@ _RESTS_ON = {
     "datascience": {"folium", "matplotlib.pyplot", "pandas", "scipy.optimize", "scipy.stats"},
 }
 
-_NAMES = r"[\w.]++(?: as \w++)?(?: *+, *+[\w.]++(?: as \w++)?)*+"
+_NAMES = r"[\w.]++(?: as \w++)?(?: *+,\s*+[\w.]++(?: as \w++)?)*+"
 _IMPORT = re.compile(
     rf"^([ \t]*+)(?:import ++({_NAMES}) *+(?=$|[#;'\"\r])"
     rf"|from ++([\w.]++) ++import\b[\s(]*+({_NAMES})?)",
@@ -80,6 +84,19 @@ def warmable(modules: set[str]) -> set[str]:
         if top in _WARMABLE:
             safe.add(module if rest in _WARMABLE[top].split() else top)
     return safe
+
+
+def installed_for(modules: Iterable[str]) -> list[str]:
+    """The installed libraries that hold these modules, apart from otter and ourselves."""
+    from importlib import metadata
+
+    tops = set(map(top_level, modules)) - {*sys.stdlib_module_names, "otter", "refcheck"}
+    found = {top for top in tops if any(metadata.distributions(name=top))}
+    # Reading every library's list of files is slow, and most are named after their module.
+    if others := tops - found:
+        providers = metadata.packages_distributions()
+        found |= {name for top in others for name in providers.get(top, ())}
+    return sorted(found - {OUR_NAME})
 
 
 def install_name(module: str) -> str | None:

@@ -35,9 +35,11 @@ def prepare(bundle: Bundle, submissions: Callable[[], Iterable[Submission]]) -> 
         )
     everyone = iter(submissions())
     sample = list(itertools.islice(everyone, SAMPLE))
-    needed, wanted = _course_imports(bundle, sample)
+    # Our own build has noted what the solution and its tests really imported.
+    recorded = set(bundle.manifest.imports)
+    needed, wanted = (recorded, recorded) if recorded else _course_imports(bundle, sample)
     _refuse_what_is_missing(bundle, needed, sample, everyone)
-    if bundle.manifest.imports:
+    if recorded:
         return bundle.manifest.imports
     votes = Counter(name for work in sample for name in warmable(imported_by(_code(work))))
     popular = {name for name, count in votes.items() if 2 * count > len(sample)}
@@ -54,9 +56,21 @@ def unsupported(config: Mapping[str, Any]) -> str:
     return next((key for key in ("plugins", "grade_from_log") if config.get(key)), "")
 
 
+def modules_used(bundle: Bundle, submission: Submission) -> set[str]:
+    """Every top-level module that grading this submission is seen to import."""
+    own = [
+        data.decode(errors="replace") for n, data in submission.files.items() if n.endswith(".py")
+    ]
+    modules = imported_by("\n".join([_code(submission), *own])).union(
+        bundle.manifest.imports or _course_imports(bundle, [submission])[1]
+    )
+    return set(map(top_level, modules))
+
+
 def _course_imports(bundle: Bundle, sample: list[Submission]) -> tuple[set[str], set[str]]:
-    """What the solution, tests and support modules cannot do without, and all that they import."""
-    needed, wanted = set(bundle.manifest.imports), set()
+    """What tests and support modules cannot do without, and all that they import."""
+    needed: set[str] = set()
+    wanted: set[str] = set()
     for source in bundle.tests.values():
         # Doctests stand in strings.
         code = re.sub(r"\\n|>>> ", "\n", source)
@@ -117,7 +131,8 @@ def _beside(bundle: Bundle, works: list[Submission]) -> set[str]:
     """The names that files next to the notebook may be imported by."""
     paths = {*bundle.support_files, *(name for work in works for name in (work.name, *work.files))}
     for work in works:
-        paths.update(re.findall(r"(?m)^%%(?:writefile|file) +(?:-a +)?(\S+)", _code(work)))
+        # As in `%%writefile mine.py`, or among the files of `grader.export`.
+        paths.update(re.findall(r"\b\w++\.py\b", _code(work)))
     return {part.removesuffix(".py") for path in paths for part in path.split("/")}
 
 
@@ -161,7 +176,8 @@ def _reaches_tests(module: str, work: Submission, bundle: Bundle) -> bool:
             nodes = list(ast.walk(ast.parse(re.sub(r"(?m)^[%!].*", "", source))))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue
-        reads, sets = set(), set()
+        reads: set[str] = set()
+        sets: set[str] = set()
         for node in nodes:
             if isinstance(node, ast.Name):
                 (reads if isinstance(node.ctx, ast.Load) else sets).add(node.id)

@@ -22,6 +22,7 @@ MEMORY_MB = 768
 GRADING_SHARE, LAST_SHARE = 0.85, 0.93
 # For Gradescope's own processes, and for the pages of the template that a fork has copied.
 RESERVED_MB = 140
+PRIVATE = ("source", "submission", "results", "submission_metadata.json")
 
 
 def main(root: Path) -> int:
@@ -74,13 +75,9 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
 
 
 def _keep_private(root: Path) -> None:
-    """The submission runs as another user, for whom only our code stays readable."""
-    for path in (*root.iterdir(), *(root / "source").iterdir()):
-        if path.name not in ("source", "grader") and not path.is_symlink():
-            path.chmod(path.stat().st_mode & 0o700)
-    (root / "source").chmod(0o711)
-    for path in (root / "source" / "grader", *(root / "source" / "grader").rglob("*")):
-        path.chmod(0o755 if path.is_dir() else 0o644)
+    """The submission runs as another user. Without Landlock, only these modes keep it out."""
+    for path in (root / name for name in PRIVATE if (root / name).exists()):
+        path.chmod(path.stat().st_mode & 0o700)
 
 
 def _unpacked_bundle(source: Path) -> Bundle:

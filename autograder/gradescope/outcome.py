@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
+from autograder.explain import explain_problem
 from autograder.otter_parts import otter_module
 from autograder.results import CellProblem, Grading, QuestionResult, Status
 
@@ -87,11 +88,7 @@ def _as_test_file(question: QuestionResult) -> Any:
 
 
 def _listed(problems: tuple[CellProblem, ...]) -> str:
-    entries = [
-        f"Cell {each.cell}{f', line {each.line}' if each.line else ''}: {each.message}\n"
-        f"    {each.code}".rstrip()
-        for each in problems[:MAX_PROBLEMS]
-    ]
+    entries = [explain_problem(each) for each in problems[:MAX_PROBLEMS]]
     if len(problems) > MAX_PROBLEMS:
         entries.append(f"And {len(problems) - MAX_PROBLEMS} more.")
     return "\n\n".join(entries)

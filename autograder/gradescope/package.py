@@ -16,19 +16,18 @@ from packaging.version import Version
 import refcheck
 from autograder import needs
 from autograder.bundle import CONFIG, Manifest
-from autograder.libraries import top_level
+from autograder.libraries import OUR_NAME, installed_for
 
 PACKAGE = Path(__file__).parent.parent
 # Named one by one, because other parts of the package hold solutions.
 CARRIED = (
-    *("__init__", "bundle", "errors", "libraries", "needs", "otter_parts", "results", "storage"),
-    *("submission", "classroom/__init__", "classroom/sources"),
+    *("__init__", "bundle", "errors", "explain", "libraries", "needs", "otter_parts", "results"),
+    *("storage", "submission", "classroom/__init__", "classroom/sources"),
     *("engine/**/*", "gradescope/*", "reading/**/*"),
 )
 CARRIED_UNDER = "grader"
 ENTRY_POINT = "run_autograder"
 OTTERS_PYTHON = "3.13"
-OUR_NAME = "notebook-autograder"
 
 
 def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> dict[str, bytes]:
@@ -79,7 +78,7 @@ def _pin_libraries(
     section = next(each for each in dependencies if isinstance(each, dict) and "pip" in each)
     verbatim: list[str] = []
     wanted: dict[str, Requirement] = {}
-    for line in [*section["pip"], *ours, *_libraries_of(imports)]:
+    for line in [*section["pip"], *ours, *installed_for(imports)]:
         if requirement := _parse(line):
             wanted.setdefault(canonicalize_name(requirement.name), requirement)
         else:
@@ -102,13 +101,3 @@ def _parse(line: str) -> Requirement | None:
         return Requirement(re.sub(r"\s+#.*", "", line).strip())
     except InvalidRequirement:
         return None
-
-
-def _libraries_of(modules: tuple[str, ...]) -> list[str]:
-    tops = set(map(top_level, modules)) - {*sys.stdlib_module_names, "otter", "refcheck"}
-    found = {top for top in tops if any(metadata.distributions(name=top))}
-    # Reading every library's list of files is slow, and most are named after their module.
-    if others := tops - found:
-        providers = metadata.packages_distributions()
-        found |= {name for top in others for name in providers.get(top, ())}
-    return sorted(found - {OUR_NAME})
