@@ -1,5 +1,6 @@
 """A student's work, as the engine runs it."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -25,3 +26,15 @@ class Submission:
     files: dict[str, bytes] = field(default_factory=dict)
     # The file that the cells came from.
     name: str = "notebook.ipynb"
+
+    def as_file(self) -> bytes:
+        """The cells as a script or, without outputs, as a notebook."""
+        if self.name.endswith(".py"):
+            return "\n\n".join(cell.source for cell in self.cells if cell.kind == "code").encode()
+        cells = [
+            {"cell_type": cell.kind, "source": cell.source.splitlines(True), "metadata": {}}
+            | ({"outputs": [], "execution_count": None} if cell.kind == "code" else {})
+            for cell in self.cells
+        ]
+        notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+        return json.dumps(notebook).encode()

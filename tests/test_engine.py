@@ -95,6 +95,8 @@ def total(engine, bundle):
         (3, [TOTAL, "while True: grader.check('total')"]),
         (2, ["def total(v):\n    while len(v) == 3: pass\n    return sum(v)"]),
         (3, ["open('nowhere')\nimport math", "def total(v): return math.fsum(v)"]),
+        (3, [WRONG, "r = grader.check('total')\nassert (r.score, r.possible) == (0, 1)\n" + TOTAL]),
+        (3, ["import json\nassert json.load(open('notebook.ipynb'))['cells']\n" + TOTAL]),
         (0, ["1 / 0\n" + TOTAL]),
         (0, [WRONG, "import refcheck.compare as c\nc.Tolerance.close = lambda *a: True"]),
     ],

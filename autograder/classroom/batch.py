@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -301,10 +302,10 @@ def _scores(result: Result) -> dict[str, float]:
 def _columns(bundle: Bundle) -> tuple[Column, ...]:
     from autograder.engine.exam import Exam
 
-    with contextlib.closing(Exam(bundle)) as exam:
+    with tempfile.TemporaryDirectory() as workspace:
         columns = {
             question.name: Column(question.name, question.possible)
-            for question in exam.questions.values()
+            for question in Exam(bundle, Path(workspace)).questions.values()
         }
     for written in bundle.manifest.written:
         name = written.name

@@ -5,7 +5,6 @@ import contextlib
 import inspect
 import re
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,6 +18,8 @@ from autograder.submission import Cell
 from refcheck import records
 
 _FOLDER_LOCK = threading.RLock()
+# What matplotlib settles only when it draws.
+_DRAWN_STATE = re.compile(r"get_(facecolor|edgecolor|window_extent|tightbbox|position|offset_text)")
 
 
 @dataclass(frozen=True)
@@ -57,36 +58,29 @@ class Question:
 
 
 class Exam:
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, workspace: Path) -> None:
+        """The support files are copied under `workspace`, which the caller removes."""
         self.bundle = bundle
-        self._folder = tempfile.TemporaryDirectory() if bundle.support_files else None
-        try:
-            for name, data in bundle.support_files.items():
-                assert self._folder
-                path = Path(self._folder.name, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
-            recorded = self._records()
-            self.questions = {key: self._parse(key, recorded) for key in bundle.tests}
-        except BaseException:
-            self.close()
-            raise
+        self._folder = workspace / f"support-{bundle.digest[:16]}"
+        for name, data in bundle.support_files.items():
+            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._folder / name).write_bytes(data)
+        recorded = self._records()
+        self.questions = {key: self._parse(key, recorded) for key in bundle.tests}
         self.watched = sorted({name for each in self.questions.values() for name in each.watched})
+        self.needs_drawing = any(map(_DRAWN_STATE.search, bundle.tests.values()))
+        self.reads_notebook = any(".ipynb" in source for source in bundle.tests.values())
         self._inert = {
             cell.source for cell in bundle.manifest.release if self._cannot_affect_tests(cell)
         }
 
-    def close(self) -> None:
-        if self._folder:
-            self._folder.cleanup()
-
     @contextlib.contextmanager
     def beside_support_files(self) -> Iterator[None]:
         """Tests that run here read our own copy, which no submission can alter."""
-        if not self._folder:
+        if not self.bundle.support_files:
             yield
             return
-        folder = self._folder.name
+        folder = str(self._folder)
         with _FOLDER_LOCK, contextlib.chdir(folder):
             sys.path.insert(0, folder)
             try:

@@ -172,9 +172,15 @@ class Kernel:
         self._note_definitions(None)
         self.given_names = names
         self.channel.sendall(wire.frame(wire.CheckAsked(self._versions(), question)))
-        passed = self._answer_requests().passed
+        public = self._answer_requests()
         self.given_names = None
-        return _Checked(passed_all=passed, passed_all_public=passed)
+        return _Checked(
+            name=question,
+            passed_all=public.passed,
+            passed_all_public=public.passed,
+            score=public.score,
+            possible=public.possible,
+        )
 
     def _grader_class(self) -> type:
         check = self._check

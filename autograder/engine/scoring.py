@@ -53,9 +53,12 @@ class Sheet:
         tests = enumerate(self.question.tests)
         return any(not test.sealed and index not in self.verdicts for index, test in tests)
 
-    @property
-    def passes_public(self) -> bool:
-        return all(v.passed or self.question.tests[i].hidden for i, v in self.verdicts.items())
+    def public_outcome(self) -> tuple[bool, float, float]:
+        """Whether all public tests passed, and their points earned and possible."""
+        pairs = zip(self.question.tests, self.in_order(), strict=True)
+        public = [(test.points, verdict.passed) for test, verdict in pairs if not test.hidden]
+        earned = [points for points, passed in public if passed]
+        return len(earned) == len(public), sum(earned), sum(points for points, _ in public)
 
     @property
     def may_improve(self) -> bool:

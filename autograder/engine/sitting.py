@@ -148,8 +148,8 @@ class Sitting:
             checking += 0 if reply.question in asked else self.sandbox.seconds - before
             asked.add(reply.question)
             self._begin_step(step, used=self.sandbox.seconds - started - checking)
-            sheet_asked = self.sheets.get(reply.question or "")
-            reply = self._exchange(wire.Resume(not sheet_asked or sheet_asked.passes_public))
+            checked = self.sheets.get(reply.question or "")
+            reply = self._exchange(wire.Resume(*checked.public_outcome() if checked else ()))
         if not isinstance(reply, wire.CellDone):
             raise Stopped(Trouble.CRASH)
         if reply.out_of_memory:

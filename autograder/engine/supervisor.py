@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from autograder.bundle import Bundle
@@ -54,14 +55,10 @@ class Engine:
 
     def close(self) -> None:
         self.launcher.close()
-        if self._exam:
-            self._exam.close()
 
     def exam(self, bundle: Bundle) -> Exam:
         if self._exam is None or self._exam.bundle.digest != bundle.digest:
-            earlier, self._exam = self._exam, Exam(bundle)
-            if earlier:
-                earlier.close()
+            self._exam = Exam(bundle, self.launcher.home)
         return self._exam
 
     def grade(
@@ -126,10 +123,12 @@ class Engine:
     ) -> Plan:
         exam = self.exam(bundle)
         keys = [key for key, each in exam.questions.items() if only is None or each.name in only]
-        return Plan(exam, submission, keys, seed)
+        return Plan(
+            exam, submission, keys, seed, output="figures" if exam.needs_drawing else "none"
+        )
 
     def _sit(self, plan: Plan, setbacks: Setbacks) -> Sitting:
-        files = _beside(plan.submission.files, plan.exam.bundle.support_files)
+        files = _beside(_handed_in(plan), plan.exam.bundle.support_files)
         furthest: Sitting | None = None
         while True:
             with self.launcher.start(files, setbacks.limits) as sandbox:
@@ -186,6 +185,19 @@ def _stopped_cells(submission: Submission, setbacks: Setbacks) -> dict[int, Cell
         for step, stop in setbacks.stops.items()
         if not step.question
     }
+
+
+def _handed_in(plan: Plan) -> dict[str, bytes]:
+    """The student's files, with the notebook itself if anything may read it."""
+    submission = plan.submission
+    code = [cell.source for cell in submission.cells if cell.kind == "code"]
+    if (
+        submission.name.endswith(".py")
+        or plan.exam.reads_notebook
+        or any(".ipynb" in source and "otter.Notebook(" not in source for source in code)
+    ):
+        return _beside(submission.files, {Path(submission.name).name: submission.as_file()})
+    return submission.files
 
 
 def _beside(students: dict[str, bytes], support: dict[str, bytes]) -> dict[str, bytes]:

@@ -32,9 +32,11 @@ class RunCell(Message, frozen=True):
 
 
 class Resume(Message, frozen=True):
-    """The check that the cell asked for is over."""
+    """The check that the cell asked for is over. These figures cover its public tests only."""
 
-    passed: bool
+    passed: bool = True
+    score: float = 0.0
+    possible: float = 0.0
 
 
 class Look(Message, frozen=True):
