@@ -149,6 +149,7 @@ ROW = "Zoë Sämple,1,007,zoe@example.edu,A,"
         lambda text: text.replace(",", "\t").upper(),
         lambda text: text.replace("Points Possible", "Puntos posibles"),
         lambda text: text.replace(",\n", "\n"),
+        lambda text: text.replace(",1,", ",1.0,"),
     ],
 )
 def test_a_gradebook_that_was_saved_again(fill, resave, encoding):
@@ -258,6 +259,11 @@ def test_a_maximum_that_cannot_be_used_must_be_given(fill, maximum):
         (canvas("Sämple, Zoë,1,007,zoe,A,4"), {}, "Row 3 .* more cells"),
         (canvas("B,2,,b,A,"), {}, "Nobody .* matches"),
         ("Last Name,Username,HW [Total Pts: up to 9 Score] |1\nS,1,", {}, "no column that takes"),
+        (
+            "Identifier,Grade,Maximum grade\nParticipant 1,,n/a",
+            {"column": "Grade"},
+            "not one number",
+        ),
         ("PK\x03\x04", {}, "as CSV"),
         ("", {}, "no header"),
         ("a,b\n1,2", {}, "no header"),

@@ -124,14 +124,16 @@ def _find_column(book: Gradebook, wanted: str, path: Path) -> Column:
 def _maximum(column: Column) -> float | None:
     if not column.maximum:
         return None
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", column.maximum):
+    if not NUMBER.fullmatch(column.maximum):
+        problem = "which is not one number"
+    elif re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", column.maximum):
         problem = "which may be a decimal or thousands"
     elif (maximum := _number(column.maximum)) <= 0:
         problem = "which would make every grade zero"
     else:
         return maximum
     raise UsageError(
-        f"The maximum of {column.title!r} is {column.maximum}, {problem}. Say with --out-of what "
+        f"The maximum of {column.title!r} is {column.maximum!r}, {problem}. Say with --out-of what "
         "full marks are worth."
     )
 

@@ -25,7 +25,7 @@ _NO = ("no", "nein", "non", "não", "nee", "nej", "nei", "nie")
 _MOODLE_ID = re.compile(r"([^\W\d][^\d,;|\t]*?) ?(\d+)")
 _BLACKBOARD_COLUMN = re.compile(r"(.*?)(?: ?\[[^\[\]:]+: ?([^\[\]]*)\])? ?(?:\|\d+)?", re.DOTALL)
 _BRIGHTSPACE_COLUMN = re.compile(
-    r"(?is)(.+) points grade ?(?:<.*?(?:maxpoints: ?(\d[\d.,]*).*)?>)?"
+    r"(?is)(.+) points grade ?(?:<(?:.*?max ?points: ?([^\s>]+))?.*>)?"
 )
 
 
@@ -175,7 +175,7 @@ def _moodle(book: Gradebook) -> None:
         top = next((at for at in range(key + 2, len(titles)) if _is_maximum(lines, at)), 0)
         grade = top - 1
     if "scale" not in titles and top:
-        maximum = lines[0][top] if _is_maximum(lines, top) else ""
+        maximum = " or ".join(sorted({line[top] for line in lines} - {""}))
         book.columns.append(Column(grade, book.header[grade], maximum))
     changeable = (
         titles.index("grade can be changed") if "grade can be changed" in titles else top + 1

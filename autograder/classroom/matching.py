@@ -74,7 +74,9 @@ def match_people(lms: str, people: list[Person], students: Iterable[Student]) ->
 
 
 def _id(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().strip().lstrip("#")
+    text = unicodedata.normalize("NFC", text).casefold().strip().lstrip("#")
+    # A data frame saves a column of ids with a gap in it as 1001.0.
+    return re.sub(r"^(\d+)\.0+$", r"\1", text)
 
 
 def _words(name: str) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from autograder.reading.files import (
     named_as_scratch,
     named_as_work,
 )
+from autograder.reading.notebooks import unix_lines
 from autograder.results import Student
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
@@ -110,7 +111,7 @@ def _review_blackboard(uploads: list[Upload], items: list[Item]) -> list[Upload]
     for upload in uploads:
         if not upload.file and upload.item.is_file and upload.item.size < 1 << 20:
             try:
-                receipt = decode(upload.item.read()).replace("\r", "")
+                receipt = unix_lines(decode(upload.item.read()))
             except (Unreadable, OSError):
                 continue
             who = re.match(r"\s*[^:\n]*: *(.*) \((.+)\) *$", receipt, re.MULTILINE)
@@ -179,12 +180,14 @@ def _review_gradescope(uploads: list[Upload], items: list[Item]) -> list[Upload]
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     reviewed = []
     try:
-        text = re.sub(r"(?m)^\.\.\.[ \r]*$", "---", decode(metadata.read()))
+        text = re.sub(r"(?m)^\.\.\. *$", "---", unix_lines(decode(metadata.read())))
         records = {
             folder: record
             for document in yaml.load_all(text, loader)
             for folder, record in (document or {}).items()
         }
+        if not records:
+            raise yaml.YAMLError("It is empty.")
         for upload in uploads:
             record = records.get(upload.item.name) or {}
             time = record.get(":created_at", "").strip()
