@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -16,6 +17,8 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 from playwright.sync_api import expect, sync_playwright
 from support import COMMAND, autograder, read_grades
+
+from autograder.engine.confine import START_VARIABLE
 
 MODEL_ANSWER = "Addition commutes"
 HIDDEN_INPUT = "8675309"
@@ -136,7 +139,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     with browser.new_context() as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         expect.set_options(timeout=60_000)
         yield context.new_page()
 
@@ -161,7 +164,7 @@ def feedback(results, student):
 
 
 def section(page, title):
-    return " ".join(page.find("h2", string=title).find_parent("section").text.split())
+    return " ".join(page.find("h2", string=title).find_parent("section").get_text(" ").split())
 
 
 def at(address, path):
@@ -179,7 +182,7 @@ def test_feedback_has_points_hints_errors_plots_and_formulas(reported):
     assert feedback(results, 1).select("#question-2 math")
     assert "Doubling is not squaring." in section(feedback(results, 2), "double")
     errors = section(feedback(results, 5), "Cells that did not finish")
-    assert "line 3" in errors and "raise ValueError(x)" in errors
+    assert "line 3" in errors and "raiseValueError(x)" in errors.replace(" ", "")
     assert "timed out" in section(feedback(results, 4), "Cells that did not finish")
     assert "could not be read" in feedback(results, 7).text
     plots = {feedback(results, student).select_one("img.plot")["src"] for student in (1, 2)}
@@ -224,6 +227,13 @@ def test_a_second_report_runs_nothing_and_drops_who_left(results):
     assert not (results / "report" / "students" / "2.html").exists()
 
 
+def test_confined_work_is_never_run_unconfined(results):
+    shutil.rmtree(results / "outputs")
+    autograder("report", results, env=os.environ | {START_VARIABLE: "spawn"})
+    assert "cannot be run safely" in feedback(results, 1).text
+    assert "missing from 6 feedback pages" in read(results / "report" / "index.html").text
+
+
 @pytest.mark.parametrize("command", ["report", "mark"])
 def test_a_folder_without_results_is_wrong_usage(command, tmp_path):
     assert "autograder grade" in autograder(command, tmp_path, status=2).stderr
@@ -251,7 +261,9 @@ def test_marks_by_keyboard_survive_a_kill_and_reach_grades_feedback_and_export(r
 
         while "just" not in page.inner_text("#answer"):
             press(page, "n")
-        page.keyboard.type("2,5r\tSay why: $x(1 + 1)$.")
+        page.keyboard.type("2,5r")
+        page.keyboard.press("Tab")
+        page.keyboard.type("Say why: $x(1 + 1)$.")
         press(page, "Enter")
         while "distributive" not in page.inner_text("#answer"):
             press(page, "p")

@@ -130,6 +130,14 @@ def test_an_answer_in_the_wrong_place_is_not_taken_for_untouched(changes):
     assert (words(answer), answer.misplaced, answer.untouched) == (SQUARES, True, False)
 
 
+def test_answers_between_the_cells_of_a_prompt_are_found():
+    release = (text(WHY), text(WHEN), text(BLANK))
+    question = WrittenQuestion("both", 5, f"{WHY}\n\n{WHEN}", "", 2, 3)
+    work = Submission((text(WHY), text(SQUARES), text(WHEN), text(CURVES)))
+    found = find_answers(Manifest(release=release, written=(question,)), work)
+    assert words(found["both"]) == f"{SQUARES} {CURVES}"
+
+
 def test_equal_code_is_an_equal_answer_only_after_equal_work():
     drawn = {"draw": [code("plt.plot(fit(x))")]}
     digest = find(drawn)["draw"].digest

@@ -63,11 +63,15 @@ def find_answers(manifest: Manifest, submission: Submission) -> dict[str, Answer
             for question in asked:
                 found[question.name] += _cut(question, release, cells, given, lines, landmarks)
 
+    claimed = {line.cell for lines in found.values() for line in lines if line.words}
     answers = {}
     for question in manifest.written:
-        lines, misplaced = found[question.name], False
-        if _is_untouched(question, release, lines):
-            lines, misplaced = _strays(question, release, cells, gaps, found), True
+        first = _prompt_start(question, release)
+        # A prompt of several cells invites answers between them.
+        within = [gap for gap in gaps if first < gap[0].stop < question.start]
+        lines = _strays(release, cells, within, claimed, first) + found[question.name]
+        if misplaced := _is_untouched(question, release, lines):
+            lines = _strays(release, cells, gaps, claimed, first)
         answers[question.name] = _answer(submission, lines, misplaced)
     return answers
 
@@ -175,18 +179,20 @@ def _is_untouched(question: WrittenQuestion, release: Sequence[Cell], lines: lis
     return not typed or (typed == blank and not complete)
 
 
+def _prompt_start(question: WrittenQuestion, release: Sequence[Cell]) -> int:
+    opening = question.prompt.strip().partition("\n")[0]
+    prompts = (i for i in range(question.start) if opening and opening in release[i].source)
+    return max(prompts, default=question.start - 1)
+
+
 def _strays(
-    question: WrittenQuestion,
     release: Sequence[Cell],
     cells: Sequence[Cell],
     gaps: list[tuple[range, list[int]]],
-    found: dict[str, list[_Line]],
+    claimed: set[int],
+    first: int,
 ) -> list[_Line]:
-    """Prose that answers no other question, from just above this one to the notebook's end."""
-    opening = _BOILERPLATE.sub("", question.prompt).strip().partition("\n")[0]
-    prompts = (i for i in range(question.start) if opening and opening in release[i].source)
-    first = max(prompts, default=question.start - 1)
-    claimed = {line.cell for lines in found.values() for line in lines if line.words}
+    """The student's own prose in these gaps, from just above the release's cell `first`."""
     strays = []
     for missing, added in gaps:
         prose = [i for i in added if cells[i].kind != "code" and i not in claimed]

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from autograder.bundle import Bundle, digest_files
 from autograder.classroom.folder import ResultsFolder
+from autograder.engine.confine import require_protection
 from autograder.engine.limits import Limits
 from autograder.engine.supervisor import Engine
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, UsageError
 from autograder.results import Result, Trouble
 from autograder.storage import Damaged, from_json, to_json, write_atomically
 
@@ -36,6 +37,9 @@ class Outputs:
     fault: str = ""
 
 
+NOT_RUN = Outputs(fault="notebooks cannot be run safely on the machine that made this page.")
+
+
 def outputs_path(folder: ResultsFolder, result: Result) -> Path:
     """Shared by students who handed in the same files."""
     key = digest_files({result.submission_digest: result.grader_digest.encode()})
@@ -48,6 +52,16 @@ def kept_outputs(folder: ResultsFolder, result: Result) -> Outputs | None:
         return from_json(path.read_bytes(), Outputs, version=OUTPUTS_VERSION, source=path)
     except (FileNotFoundError, Damaged):
         return None
+
+
+def can_run(folder: ResultsFolder) -> bool:
+    """Work that was graded in confinement, perhaps on another machine, never runs without it."""
+    try:
+        if folder.run().confined:
+            require_protection([folder.path])
+    except UsageError:
+        return False
+    return True
 
 
 def make_outputs(engine: Engine, folder: ResultsFolder, bundle: Bundle, result: Result) -> Outputs:
@@ -66,7 +80,7 @@ def make_outputs(engine: Engine, folder: ResultsFolder, bundle: Bundle, result: 
         raise
     except Exception as error:
         # One student's plots are not worth the class's report. Not kept, so it is tried again.
-        return Outputs(fault=f"{type(error).__name__}: {error}")
+        return Outputs(fault=f"the grader had a fault. {type(error).__name__}: {error}")
     outputs = Outputs(
         cells={
             index: Output(cell.text, tuple(cell.figures))
@@ -110,6 +124,8 @@ class Runner:
     def _make(self, bundle: Bundle, result: Result) -> Outputs:
         if kept := kept_outputs(self._folder, result):
             return kept
+        if not can_run(self._folder):
+            return NOT_RUN
         if not self._engine:
             run = self._folder.run()
             self._engine = Engine(run.imports, confined=run.confined)

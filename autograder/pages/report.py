@@ -15,7 +15,9 @@ from autograder.engine.pool import map_on_engines
 from autograder.engine.supervisor import Engine
 from autograder.pages.markup import render_markdown
 from autograder.pages.outputs import (
+    NOT_RUN,
     Outputs,
+    can_run,
     discard_other_outputs,
     kept_outputs,
     make_outputs,
@@ -68,19 +70,23 @@ def report(
     index = folder.path / "report" / "index.html"
     packed = _pack(shared, rows, index.with_name(FEEDBACK_ZIP))
     summary = summarise(folder, rows)
-    write_atomically(index, render("class.html", run=run, rows=rows, summary=summary, zip=packed))
-    for page in set(index.parent.glob("students/*.html")) - set(map(shared.page_path, rows)):
-        page.unlink(missing_ok=True)
-    discard_other_outputs(folder, (row.result for row in rows))
+    results = [row.result for row in rows if row.result.status == Status.GRADED]
+    plotless = sum(not outputs_path(folder, result).exists() for result in results)
+    page = render("class.html", run=run, rows=rows, summary=summary, zip=packed, plotless=plotless)
+    write_atomically(index, page)
+    for path in set(index.parent.glob("students/*.html")) - set(map(shared.page_path, rows)):
+        path.unlink(missing_ok=True)
+    discard_other_outputs(folder, results)
     return index
 
 
 def _write_all_pages(shared: _Class, rows: list[GradeRow], jobs: int | None) -> Iterator[int]:
     """Yields numbers of pages written. Engines start only if some work has not been run yet."""
     waiting: dict[Path, list[GradeRow]] = defaultdict(list)
+    instead = None if can_run(shared.folder) else NOT_RUN
     for row in rows:
         graded = row.result.status == Status.GRADED
-        if outputs := (kept_outputs(shared.folder, row.result) if graded else Outputs()):
+        if outputs := (kept_outputs(shared.folder, row.result) or instead if graded else Outputs()):
             _write_page(shared, row, outputs)
             yield 1
         else:
