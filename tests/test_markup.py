@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from autograder.pages import markup
-from autograder.pages.markup import render_markdown
+from autograder.pages.markup import NO_PICTURE, render_markdown
 
 PICTURE = "data:image/png;base64,AAAA"
 
@@ -32,7 +32,8 @@ def parse(*args, **options):
 def test_nothing_active_survives(text):
     for tag in parse(text).find_all():
         assert tag.name in {"p", "a", "img", "span", "code", "table", "math", "mi", "mtext"}
-        assert {name for name, value in tag.attrs.items() if value} <= {"alt", "rel"}
+        assert {name for name, value in tag.attrs.items() if value} <= {"alt", "rel", "src"}
+        assert tag.get("src", NO_PICTURE) == NO_PICTURE
 
 
 @pytest.mark.parametrize(
@@ -63,12 +64,12 @@ def test_pictures_that_were_handed_in_are_embedded():
         files={"plots/c.png": b"\0\0\0", "notes.txt": b""},
         attachments={"a b.png": {"image/png": "AAAA"}},
     )
-    assert [image.get("src") for image in page("img")] == [PICTURE, PICTURE, large, None]
+    assert [image.get("src") for image in page("img")] == [PICTURE, PICTURE, large, NO_PICTURE]
 
 
 def test_repeating_a_picture_cannot_blow_up_the_page():
     html = render_markdown("![](a.png) " * 1000, files={"a.png": bytes(4 << 20)})
-    assert 4 << 20 < len(html) < markup.MAX_PICTURE_BYTES + 100_000
+    assert 4 << 20 < len(html) < markup.MAX_PICTURE_BYTES + 500_000
 
 
 def test_very_long_text_is_shown_as_typed():

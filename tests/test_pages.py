@@ -184,6 +184,7 @@ def test_feedback_has_points_hints_errors_plots_and_formulas(reported):
     errors = section(feedback(results, 5), "Cells that did not finish")
     assert "line 3" in errors and "raiseValueError(x)" in errors.replace(" ", "")
     assert "timed out" in section(feedback(results, 4), "Cells that did not finish")
+    assert "ValueError: 1" in section(feedback(results, 5), "draw")
     assert "could not be read" in feedback(results, 7).text
     plots = {feedback(results, student).select_one("img.plot")["src"] for student in (1, 2)}
     assert len(plots) == 2

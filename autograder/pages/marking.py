@@ -11,7 +11,7 @@ from autograder.classroom.marks import Mark, MarkFinder, Override, SavedComment
 from autograder.classroom.written import UNTOUCHED, find_answers
 from autograder.errors import AutograderError, UsageError
 from autograder.pages.desk import Desk, Pile, Stack, alias, parse_points
-from autograder.pages.markup import render_markdown
+from autograder.pages.markup import render_markdown, render_prompt
 from autograder.pages.outputs import Outputs, Runner
 from autograder.pages.templating import render
 from autograder.results import Status
@@ -80,7 +80,7 @@ class Marking:
             stack=stack,
             place=place,
             pile=pile,
-            prompt=render_markdown(question.prompt, bundle.support_files),
+            prompt=render_prompt(question, bundle),
             model_answer=render_markdown(question.model_answer, bundle.support_files),
             answer=answer,
             files=submission.files,

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import nh3
 from markdown_it import MarkdownIt
@@ -18,6 +18,7 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from autograder.bundle import Bundle, WrittenQuestion
 from autograder.submission import Cell
 
 # Longer text is shown as typed. Nesting in a formula of any length could overflow the stack.
@@ -42,6 +43,11 @@ _ATTRIBUTES = {tag: set(_MATH_ATTRIBUTES.split()) for tag in _MATH_TAGS.split()}
 }
 _STYLES = {"text-align", "justify-items", "padding-left", "padding-right", "width"}
 _INLINE_PICTURE = re.compile(r"data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+")
+NO_PICTURE = "data:image/svg+xml," + quote(
+    '<svg xmlns="http://www.w3.org/2000/svg" width="250" height="20"><text x="6" y="15" '
+    'font-family="sans-serif" font-size="13" fill="#666">[picture not handed in, or too large]'
+    "</text></svg>"
+)
 
 # Without macros, which can double a formula's size at every step.
 _LATEX = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False, max_expansions=0)
@@ -99,10 +105,10 @@ def render_markdown(
         if attribute != "src":
             return value
         if room < 0:
-            return None
+            return NO_PICTURE
         picture = pictures.get(unquote(value)) or _picture_file(unquote(value), files or {})
         room -= len(picture or "")
-        return picture if room >= 0 else None
+        return picture if picture and room >= 0 else NO_PICTURE
 
     html = nh3.clean(
         _MARKDOWN.render(text),
@@ -138,6 +144,12 @@ def render_code(source: str) -> Markup:
         return Markup('<pre class="code">{}</pre>').format(source)
     html = highlight(source, PythonLexer(), HtmlFormatter(nowrap=True))
     return Markup(f'<pre class="code">{html}</pre>')
+
+
+def render_prompt(question: WrittenQuestion, bundle: Bundle) -> Markup:
+    before = bundle.manifest.release[: question.start]
+    attachments = {name: each for cell in before for name, each in cell.attachments.items()}
+    return render_markdown(question.prompt, bundle.support_files, attachments)
 
 
 def render_cell(cell: Cell, files: Mapping[str, bytes]) -> Markup:

@@ -16,7 +16,7 @@ from autograder.engine.confine import require_protection
 from autograder.engine.limits import Limits
 from autograder.engine.supervisor import Engine
 from autograder.errors import AutograderError, UsageError
-from autograder.results import Result, Trouble
+from autograder.results import CellProblem, Result, Trouble
 from autograder.storage import Damaged, from_json, to_json, write_atomically
 
 OUTPUTS_VERSION = 1
@@ -24,8 +24,9 @@ OUTPUTS_VERSION = 1
 
 @dataclass(frozen=True)
 class Output:
-    text: str
-    figures: tuple[bytes, ...]
+    text: str = ""
+    figures: tuple[bytes, ...] = ()
+    problem: CellProblem | None = None
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,13 @@ def can_run(folder: ResultsFolder) -> bool:
 def make_outputs(engine: Engine, folder: ResultsFolder, bundle: Bundle, result: Result) -> Outputs:
     submission = folder.submission(result.student.id)
     stopped = {
-        problem.cell for problem in result.grading.problems if problem.trouble != Trouble.ERROR
+        problem.cell - 1: Output(problem=problem)
+        for problem in result.grading.problems
+        if problem.trouble != Trouble.ERROR
     }
     cells = tuple(
-        replace(cell, ignored=True) if number in stopped else cell
-        for number, cell in enumerate(submission.cells, 1)
+        replace(cell, ignored=True) if index in stopped else cell
+        for index, cell in enumerate(submission.cells)
     )
     limits = Limits.derive(bundle.manifest, folder.run().timeout)
     try:
@@ -81,13 +84,12 @@ def make_outputs(engine: Engine, folder: ResultsFolder, bundle: Bundle, result: 
     except Exception as error:
         # One student's plots are not worth the class's report. Not kept, so it is tried again.
         return Outputs(fault=f"the grader had a fault. {type(error).__name__}: {error}")
-    outputs = Outputs(
-        cells={
-            index: Output(cell.text, tuple(cell.figures))
-            for index, cell in enumerate(execution.cells)
-            if cell.text or cell.figures
-        }
-    )
+    shown = {
+        index: Output(cell.text, cell.figures, cell.problem)
+        for index, cell in enumerate(execution.cells)
+        if cell.text or cell.figures or cell.problem
+    }
+    outputs = Outputs(cells=shown | stopped)
     write_atomically(outputs_path(folder, result), to_json(outputs))
     return outputs
 

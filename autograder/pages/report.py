@@ -13,7 +13,7 @@ from autograder.classroom.grades import GradeRow, grade_rows
 from autograder.classroom.written import find_answers
 from autograder.engine.pool import map_on_engines
 from autograder.engine.supervisor import Engine
-from autograder.pages.markup import render_markdown
+from autograder.pages.markup import render_prompt
 from autograder.pages.outputs import (
     NOT_RUN,
     Outputs,
@@ -57,8 +57,7 @@ def report(
     folder = ResultsFolder(Path(folder_path))
     run, bundle, rows = folder.run(), folder.bundle(), grade_rows(folder)
     prompts: dict[str, str] = {
-        question.name: render_markdown(question.prompt, bundle.support_files)
-        for question in bundle.manifest.written
+        question.name: render_prompt(question, bundle) for question in bundle.manifest.written
     }
     shared = _Class(folder, run, bundle, prompts)
     done = 0
@@ -114,6 +113,9 @@ def _write_page(shared: _Class, row: GradeRow, outputs: Outputs) -> None:
     submission = shared.folder.submission(row.result.student.id) if graded else Submission(())
     answers = find_answers(shared.bundle.manifest, submission)
     in_answers = {index for answer in answers.values() for index in answer.cells}
+    # Grading stops after the last question, so an error in a later plot shows only in the outputs.
+    problems = {index + 1: each.problem for index, each in outputs.cells.items() if each.problem}
+    problems |= {problem.cell: problem for problem in row.result.grading.problems}
     page = render(
         "feedback.html",
         run=shared.run,
@@ -123,6 +125,7 @@ def _write_page(shared: _Class, row: GradeRow, outputs: Outputs) -> None:
         answers=answers,
         files=submission.files,
         outputs=outputs,
+        problems=[problems[number] for number in sorted(problems)],
         plots={
             index + 1: output.figures
             for index, output in outputs.cells.items()
