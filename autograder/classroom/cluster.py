@@ -71,8 +71,14 @@ def _connect(address: str) -> Iterator[Any]:
                 f"No Dask scheduler answers at {address}: {error}. Give the address that "
                 "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
             ) from error
-        with client:
-            yield client
+        # Dask logs a lost connection with tracebacks; we report it in a line.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            with client:
+                yield client
+        finally:
+            log.disabled = was_disabled
 
 
 def _run(client: Any, name: str, items: Iterator[bytes]) -> Iterator[bytes]:
@@ -96,7 +102,7 @@ def _run(client: Any, name: str, items: Iterator[bytes]) -> Iterator[bytes]:
         with _while_connected(client):
             for item in drawn:
                 submit(item)
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(TimeoutError), client.as_current():
                 distributed.wait(list(pending), LOOK_SECONDS, "FIRST_COMPLETED")
             for future in [each for each in pending if each.status == "error"]:
                 item, earlier = pending.pop(future)
