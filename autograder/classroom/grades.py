@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from autograder.classroom.folder import ResultsFolder, Run
 from autograder.classroom.marks import Mark, MarkFinder, Marks, Override, marks_lock, read_marks
@@ -57,16 +58,15 @@ def _row(run: Run, marks: Marks, finder: MarkFinder, result: Result) -> GradeRow
         if question.name in scores and question.name not in written
     }
     overrides = {}
-    for column in run.columns:
-        override = marks.overrides.get(result.student.id, {}).get(column.name)
-        if not override or column.name not in autograded:
+    for name, override in marks.overrides.get(result.student.id, {}).items():
+        if name not in autograded:
             continue
+        worth = next(column.points for column in run.columns if column.name == name)
         same_work = override.submission_digest == result.submission_digest
-        if same_work and override.out_of in (None, column.points):
-            overrides[column.name] = override
-            autograded[column.name] = override.points
+        if same_work and override.out_of in (None, worth):
+            overrides[name], autograded[name] = override, override.points
         else:
-            changed.append(column.name)
+            changed.append(name)
 
     points = autograded | {name: mark.points for name, mark in given.items()}
     scores |= {name: round(value, DECIMALS) for name, value in points.items()}
@@ -123,10 +123,13 @@ def _cells(row: GradeRow) -> list[str]:
     ]
 
 
+# `mark` writes the whole table again after every mark.
+@lru_cache(maxsize=4096)
 def format_points(points: float | None, decimals: int = DECIMALS) -> str:
     return "" if points is None else f"{points:.{decimals}f}".rstrip("0").rstrip(".")
 
 
+@lru_cache(maxsize=1 << 14)
 def as_text(text: str) -> str:
     """`text` such that no spreadsheet runs it, even one that splits the line at semicolons."""
     return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", re.sub(r"[\s\x00-\x1f]", " ", text))

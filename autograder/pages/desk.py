@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ from autograder.classroom.marks import Mark, Marks, editing_marks, marks_path, r
 from autograder.classroom.written import UNTOUCHED
 from autograder.errors import UsageError
 from autograder.results import Result, Status
+
+SETTLED_NS = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ class Desk:
 
     def __init__(self, folder: ResultsFolder) -> None:
         self.folder = folder
-        self._results: dict[str, tuple[object, Result]] = {}
+        self._students = folder.result_path("any").parent
+        self._results: dict[Path, tuple[object, Result]] = {}
+        self._results_stamp: object = None
         self._run_stamp: object = None
         self._stamps: object = None
         self.refresh()
@@ -72,7 +76,7 @@ class Desk:
         if not run_stamp or run_stamp != self._run_stamp:
             self.run, self.bundle = self.folder.run(), self.folder.bundle()
             self._run_stamp = run_stamp
-        stamps = run_stamp, _stamp(marks_path(self.folder)), self._result_stamps()
+        stamps = run_stamp, _stamp(marks_path(self.folder)), self._students_stamp()
         if stamps == self._stamps:
             return
         self.rows = write_grades(self.folder, self._current_results())
@@ -88,21 +92,22 @@ class Desk:
         self._stamps = None
         self.refresh()
 
-    def _result_stamps(self) -> dict[str, object]:
-        # Plain strings, since making a thousand `Path`s takes longer than asking about the files.
-        students = str(self.folder.result_path("any").parent)
-        names = os.listdir(students) if os.path.isdir(students) else []
-        paths = (os.path.join(students, name) for name in names if name.endswith(".json"))
-        return {path: stamp for path in paths if (stamp := _stamp(path))}
+    def _students_stamp(self) -> object:
+        """Results are renamed into place, which shows in their folder's time."""
+        stamp = _stamp(self._students)
+        # Within one tick of a coarse clock, a further change would not show.
+        return object() if stamp and abs(time.time_ns() - stamp[1]) < SETTLED_NS else stamp
 
     def _current_results(self) -> Iterator[Result]:
         """Lazy, so that it runs under the lock and never undoes what `grade` has just written."""
-        known, results = self._results, {}
-        for path, stamp in self._result_stamps().items():
-            unchanged = path in known and known[path][0] == stamp
-            results[path] = known[path] if unchanged else (stamp, read_result(Path(path)))
-        self._results = results
-        yield from (result.as_of(self.run.grader_digest) for _, result in results.values())
+        if (folder_stamp := self._students_stamp()) != self._results_stamp:
+            known, results = self._results, {}
+            for path in self._students.glob("*.json"):
+                if stamp := _stamp(path):
+                    unchanged = path in known and known[path][0] == stamp
+                    results[path] = known[path] if unchanged else (stamp, read_result(path))
+            self._results, self._results_stamp = results, folder_stamp
+        yield from (result.as_of(self.run.grader_digest) for _, result in self._results.values())
 
     def _stack(self, question: WrittenQuestion) -> Stack:
         piles: dict[str, Pile] = {}
@@ -114,9 +119,9 @@ class Desk:
         return Stack(question, [piles[digest] for digest in order])
 
 
-def _stamp(path: Path | str) -> tuple[int, int, int] | None:
+def _stamp(path: Path) -> tuple[int, int, int] | None:
     try:
-        status = os.stat(path)
+        status = path.stat()
     except FileNotFoundError:
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size
