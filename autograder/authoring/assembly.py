@@ -1,0 +1,180 @@
+"""From a source notebook to a release and a bundle in memory, with the solution proved on it."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from autograder.authoring import gate, manifest, recording
+from autograder.authoring.answers import FILE, Answer, read_answers
+from autograder.authoring.compiling import Compiled, compile_source
+from autograder.authoring.outline import SourceCell, read_outline
+from autograder.authoring.recording import Records
+from autograder.authoring.rehearsal import rehearse
+from autograder.authoring.settings import gather_settings
+from autograder.authoring.sources import Refused, Source
+from autograder.bundle import MANIFEST, Bundle, Manifest
+from autograder.engine.exam import Question
+from autograder.engine.limits import Limits
+from autograder.engine.supervisor import Engine, Examination
+from autograder.errors import UsageError
+from autograder.gradescope.package import adapt
+from autograder.results import QuestionResult
+from autograder.storage import to_json
+from autograder.submission import Submission
+from refcheck.records import Broken
+
+HIDDEN_REMAIN = "Hidden tests remain, so passing here does not yet mean full marks."
+# Not the seed of the recording, so that an expected value that came by chance is found out.
+PROOF_SEED = 1
+
+
+@dataclass(frozen=True)
+class Assignment:
+    source: Source
+    bundle: Bundle
+    # The release folder's files.
+    release: dict[str, bytes]
+    solution: Submission
+    # The source cell behind each of the solution's cells; None for those that otter added.
+    origins: tuple[SourceCell | None, ...]
+    answers: tuple[Answer, ...]
+    # How the untouched release fares.
+    untouched: tuple[QuestionResult, ...]
+    slowest_step_seconds: float
+    # What the instructor should know, though it stops nothing.
+    notes: tuple[str, ...]
+
+
+def start_engine(sources: list[Source]) -> Engine:
+    """Unconfined, since it runs only the instructor's own code."""
+    imports = {name for source in sources for name in manifest.graded_imports(source)}
+    return Engine(sorted(imports), confined=False)
+
+
+def brief_limits(bundle: Bundle, slowest_step_seconds: float, floor: float) -> Limits:
+    """For code that is known to be wrong, and may loop."""
+    return Limits.derive(bundle.manifest, max(floor, 10 * slowest_step_seconds))
+
+
+def assemble(engine: Engine, source: Source, timeout: float | None = None) -> Assignment:
+    """Raises `Refused` for whatever must not be released. Writes nothing."""
+    outline = read_outline(source.notebook)
+    settings = gather_settings(source, outline)
+    gate.check_source(source, outline, settings)
+    compiled = compile_source(source.notebook.name, outline, settings, {})
+    notes = [*outline.notes, *settings.notes]
+    solution = compiled.submission(compiled.solution_notebook)
+    origins = compiled.origins(compiled.solution_notebook)
+    answers = read_answers(source.folder, solution, origins)
+    questions = _questions(engine, compiled)
+    notes += gate.check_release(compiled, questions, answers)
+
+    limits = Limits.derive(Manifest(), timeout)
+    rehearsal = rehearse(engine, compiled, limits)
+    notes += [*rehearsal.errors, *rehearsal.notes]
+    if rehearsal.expected:
+        compiled = compile_source(source.notebook.name, outline, settings, rehearsal.expected)
+        questions = _questions(engine, compiled)
+    slowest, total = max(rehearsal.seconds, default=0.0), sum(rehearsal.seconds)
+
+    def prove(bundle: Bundle, seed: int, record: bool = False) -> Examination:
+        try:
+            found = engine.examine(bundle, solution, limits, seed=seed, recording=record)
+        except (Broken, ImportError, OSError) as error:
+            raise Refused(gate.blame_test(compiled, error)) from error
+        if failures := gate.failed_tests(compiled, found, by_chance=seed == PROOF_SEED):
+            raise Refused(*failures, *rehearsal.errors)
+        return found
+
+    recorded: Records = {}
+    if not settings.uses_doctests:
+        found = prove(Bundle(compiled.entries), 0, record=True)
+        slowest, total = max(slowest, found.slowest_step_seconds), max(total, found.total_seconds)
+        sealed = [name for name, each in questions.items() if any(t.sealed for t in each.tests)]
+        recorded = {name: found.trials[name].records for name in sealed}
+    described = manifest.describe(source, compiled, questions, notes)
+    described = manifest.with_costs(described, source, slowest, total, rehearsal.peak_memory_mb)
+    notes += _record_mistakes(engine, compiled, described, recorded, answers, slowest)
+
+    kept = recording.keep_earlier(recorded, source)
+    try:
+        prove(bundle := _bundle(compiled, described, kept), PROOF_SEED)
+    except Refused:
+        if kept == recorded:
+            raise
+        # A test is strict enough to tell the earlier numbers from these.
+        prove(bundle := _bundle(compiled, described, kept := recorded), PROOF_SEED)
+
+    blank = replace(solution, cells=described.release, files={})
+    untouched = engine.examine(bundle, blank, brief_limits(bundle, slowest, 2.0)).grading.questions
+    notes += gate.free_points(untouched)
+    release = _release(compiled, questions, kept)
+    return Assignment(
+        source, bundle, release, solution, tuple(origins), answers, untouched, slowest, tuple(notes)
+    )
+
+
+def _questions(engine: Engine, compiled: Compiled) -> dict[str, Question]:
+    try:
+        return engine.exam(Bundle(compiled.entries, "the bundle")).questions
+    except UsageError as error:
+        raise Refused(gate.blame_test(compiled, error.__cause__ or error)) from error
+
+
+def _record_mistakes(
+    engine: Engine,
+    compiled: Compiled,
+    described: Manifest,
+    recorded: Records,
+    answers: tuple[Answer, ...],
+    slowest: float,
+) -> list[str]:
+    """Adds to `recorded` how each mistake with a hint fails, and returns notes."""
+    notes: list[str] = []
+    files = {f"files/{name}": data for name, data in recording.shipped(recorded).items()}
+    bundle = Bundle(compiled.entries | files | {MANIFEST: to_json(described)})
+    limits = brief_limits(bundle, slowest, 2.0)
+    for answer in (each for each in answers if each.hint):
+        failures = {}
+        if answer.question in recorded:
+            found = engine.examine(bundle, answer.submission, limits, only=[answer.question])
+            failures = found.trials[answer.question].encoded_failures()
+        if failures:
+            mistakes = recorded[answer.question]["mistakes"]
+            mistakes[answer.name] = {"hint": answer.hint, "failures": failures}
+        else:
+            notes.append(
+                f"{FILE}: {answer.name} fails no reference check, so nobody gets its hint."
+            )
+    return notes
+
+
+def _uses_refcheck(compiled: Compiled) -> bool:
+    return any("refcheck" in cell.text for cell in compiled.outline.block("tests"))
+
+
+def _bundle(compiled: Compiled, described: Manifest, recorded: Records) -> Bundle:
+    entries = compiled.entries | {MANIFEST: to_json(described)}
+    if _uses_refcheck(compiled):
+        entries |= {f"files/{name}": data for name, data in recording.shipped(recorded).items()}
+    pins_python = bool(compiled.settings.config.get("python_version"))
+    return Bundle(adapt(entries, described, pins_python), described.name)
+
+
+def _release(
+    compiled: Compiled, questions: Mapping[str, Question], recorded: Records
+) -> dict[str, bytes]:
+    if not _uses_refcheck(compiled):
+        return compiled.release()
+    notebook = copy.deepcopy(compiled.release_notebook)
+    files = compiled.release_files | recording.shipped(recording.public_part(recorded, questions))
+    for name, question in questions.items():
+        public = [test for test in question.tests if not test.hidden]
+        if public and len(public) < len(question.tests) and callable(public[-1].body):
+            message = f"{public[-1].success_message} {HIDDEN_REMAIN}".strip()
+            line = f"{public[-1].body.__name__}.success_message = {message!a}\n"
+            if f"tests/{name}.py" in files:
+                files[f"tests/{name}.py"] += line.encode()
+            else:
+                notebook["metadata"]["otter"]["tests"][name] += line
+    return replace(compiled, release_notebook=notebook, release_files=files).release()

@@ -1,0 +1,54 @@
+"""Builds a course: `student_release/NAME/` and `bundles/NAME.zip` from each source notebook."""
+
+import textwrap
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.authoring import publishing
+from autograder.authoring.assembly import Assignment, assemble, start_engine
+from autograder.authoring.sources import Refused, Source, find_sources
+from autograder.errors import AutograderError
+
+
+def build(
+    course: str | Path = ".",
+    names: Iterable[str | Path] = (),
+    *,
+    check: bool = False,
+    timeout: float | None = None,
+    done: Callable[[Assignment], None] = lambda assignment: None,
+) -> list[Assignment]:
+    """Build the named assignments or notebooks, by default all. Paths start from `course`.
+
+    With `check`, write nothing and fail on a stale release. `done` hears of each success. One
+    that fails keeps its last good output, and raises `AutograderError` once the rest are built.
+    """
+    sources = find_sources(course, [names] if isinstance(names, str | Path) else names)
+    built, failures = [], []
+    with start_engine(sources) as engine:
+        for source in sources:
+            try:
+                assignment = assemble(engine, source, timeout)
+            except Refused as refusal:
+                failures.append(explain_refusal(source, refusal))
+                continue
+            if not check:
+                notes = publishing.publish(assignment)
+                assignment = replace(assignment, notes=(*assignment.notes, *notes))
+            elif stale := publishing.differences(assignment):
+                failures.append(
+                    f"student_release/{source.name} is stale: {', '.join(stale)}. "
+                    "Run `autograder build` and commit the result."
+                )
+                continue
+            built.append(assignment)
+            done(assignment)
+    if failures:
+        raise AutograderError("\n".join(failures))
+    return built
+
+
+def explain_refusal(source: Source, refusal: Refused) -> str:
+    reasons = (f"  - {textwrap.indent(reason, '    ').strip()}" for reason in refusal.reasons)
+    return "\n".join([f"{source.notebook.name} cannot be released:", *reasons])

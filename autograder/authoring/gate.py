@@ -1,0 +1,133 @@
+"""The release gate: what must stop a build, and what its author should at least know."""
+
+import ast
+import re
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+
+from autograder.authoring import leaks
+from autograder.authoring.answers import FILE, Answer
+from autograder.authoring.compiling import Compiled, split_test
+from autograder.authoring.markers import as_python, hidden_lines
+from autograder.authoring.outline import Outline, SourceCell
+from autograder.authoring.settings import Settings
+from autograder.authoring.sources import Refused, Source
+from autograder.engine.exam import Question
+from autograder.engine.supervisor import Examination
+from autograder.results import QuestionResult
+
+# A test file defines these itself.
+_RESERVED = ("name", "points", "all_or_nothing", "test_case", "OK_FORMAT")
+
+
+def check_source(source: Source, outline: Outline, settings: Settings) -> None:
+    """Refuses what otter would stumble over, or silently get wrong."""
+    problems = [*_test_problems(outline, settings), *leaks.in_listed_files(source, settings)]
+    if not outline.questions and not outline.block("config"):
+        problems.append(
+            "It has no raw cell `# ASSIGNMENT CONFIG` or `# BEGIN QUESTION`, so it is not a source "
+            "notebook in otter 7's format."
+        )
+    if problems:
+        raise Refused(*problems)
+
+
+def _test_problems(outline: Outline, settings: Settings) -> Iterator[str]:
+    named: dict[tuple[str, str], SourceCell] = {}
+    for cell in outline.block("tests"):
+        if cell.kind != "code":
+            yield f"{cell}: a tests block may hold only code cells. Move this one out."
+            continue
+        try:
+            ast.parse(cell.text)
+            config, code = split_test(cell)
+            body = ast.parse(code).body
+        except SyntaxError as error:
+            yield f"{cell}: this test is not plain Python: {error.msg}, line {error.lineno}."
+            continue
+        except Exception as error:
+            yield f"{cell}: this test's config should be lines of the form `key: value`. {error}"
+            continue
+        if not body:
+            yield f"{cell}: this test is empty. Delete the cell."
+            continue
+        yield from leaks.in_test(cell, config)
+        if settings.uses_doctests:
+            if re.search(r"\bimport refcheck\b|\bfrom refcheck\b", code):
+                yield f"{cell}: refcheck needs `tests: {{ok_format: false}}` in the config cell."
+        elif len(body) > 2 or not isinstance(function := body[0], ast.FunctionDef):
+            yield f"{cell}: a test cell holds one function and its call. Put imports inside it."
+        elif function.name in _RESERVED:
+            yield f"{cell}: otter's test file has its own use for `{function.name}`. Rename it."
+        elif (first := named.setdefault((cell.question, function.name), cell)) is not cell:
+            yield (
+                f"{cell}: cell {first.number} also defines the test {function.name}, and otter "
+                "would keep only one. Rename one."
+            )
+
+
+def check_release(
+    compiled: Compiled, questions: Mapping[str, Question], answers: Sequence[Answer]
+) -> list[str]:
+    """Refuses whatever would reach students and should not. Returns notes."""
+    problems = [
+        f"{FILE}: {answer.name} replaces {answer.function}, but {answer.question} has no tests."
+        for answer in answers
+        if answer.question not in questions
+    ]
+    problems += leaks.in_release(compiled, questions, answers)
+    if problems:
+        raise Refused(*problems)
+    notes = []
+    for name in questions:
+        code = [cell for cell in compiled.outline.block("solution", name) if cell.kind == "code"]
+        if code and not any(hidden_lines(cell.text) for cell in code):
+            notes.append(f"{code[0]}: no line is marked as solution, so students get all of it.")
+    for cell, text in leaks.released_cells(compiled):
+        if cell.kind == "code" and _parses(cell.text) and not _parses(text):
+            notes.append(f"{cell}: with its solution blanked, this cell is not valid Python.")
+    return notes
+
+
+def _parses(text: str) -> bool:
+    try:
+        ast.parse(as_python(text))
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+def failed_tests(compiled: Compiled, found: Examination, by_chance: bool) -> list[str]:
+    """`by_chance` says that the solution has passed before, under another seed."""
+    advice = (
+        "\nIt passed on an earlier run. If it depends on random numbers, seed them, or test a "
+        "property that always holds."
+    )
+    return [
+        f"{cell}: the solution fails this test.\n{message.strip()}{advice * by_chance}"
+        for question in found.grading.questions
+        for cell, case, message in zip(
+            compiled.outline.block("tests", question.name),
+            question.cases,
+            found.messages[question.name],
+            strict=True,
+        )
+        if not case.passed
+    ]
+
+
+def blame_test(compiled: Compiled, error: BaseException) -> str:
+    """For an error that came out of a test file, rather than failing a test."""
+    place = "A test"
+    frames = [(f.filename, f.name) for f in traceback.extract_tb(error.__traceback__)]
+    for file, function in [*frames, (getattr(error, "filename", ""), "")]:
+        question = str(file).removeprefix("tests/").removesuffix(".py")
+        if cells := compiled.outline.block("tests", question):
+            place = str(next((c for c in cells if f"def {function}(" in c.text), cells[0]))
+            break
+    return f"{place} crashes the grader. {type(error).__name__}: {error}"
+
+
+def free_points(untouched: Sequence[QuestionResult]) -> list[str]:
+    earned = [f"{each.name} {each.score:g}/{each.possible:g}" for each in untouched if each.score]
+    return [f"The untouched release earns points: {', '.join(earned)}."] if earned else []

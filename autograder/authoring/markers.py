@@ -1,0 +1,32 @@
+"""The comments that tell which lines of a cell are the solution."""
+
+import re
+
+# An instructor's word that a mutant is as right as the solution.
+EQUIVALENT = re.compile(r"^[ \t]*# ?EQUIVALENT:(.*)\n?", re.MULTILINE)
+LINE_MARKER = re.compile(r"# ?SOLUTION")
+
+
+def hidden_lines(text: str) -> dict[int, str]:
+    """The lines that otter blanks, by number from 1, without their markers."""
+    hidden, inside = {}, False
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.rstrip().endswith("# END SOLUTION"):
+            inside = False
+        elif line.lstrip().startswith("# BEGIN SOLUTION"):
+            inside = True
+        elif inside or LINE_MARKER.search(line):
+            hidden[number] = LINE_MARKER.split(line)[0].rstrip()
+    return hidden
+
+
+def without_markers(text: str) -> str:
+    """The cell as someone would write it who had the answer."""
+    text = re.sub(r"(?s)[^\n]*# BEGIN PROMPT.*?# END PROMPT[^\n]*\n?", "", text)
+    text = re.sub(r"(?m)^[ \t]*# (BEGIN|END) SOLUTION.*\n?|[ \t]*# ?SOLUTION.*", "", text)
+    return EQUIVALENT.sub("", text).rstrip()
+
+
+def as_python(text: str) -> str:
+    """The cell with its magics and shell commands blanked, and every line in its place."""
+    return re.sub(r"(?m)^([ \t]*)(?:[\w, ]+= *)?(?:%%?[a-z]|![^=]).*", r"\1pass", text)

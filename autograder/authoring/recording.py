@@ -1,0 +1,79 @@
+"""The records that reference checks compare with, and the part of them that students get."""
+
+import contextlib
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import refcheck
+from autograder.authoring.sources import Source
+from autograder.bundle import RECORDS
+from autograder.engine.exam import Question
+from refcheck import records
+
+# By question, in the format that refcheck/records.py describes.
+Records = dict[str, Any]
+# Differences below this share of an array's largest value are rounding.
+ROUNDING = 1e-9
+NEAR_ZERO = 1e-11
+
+
+def shipped(recorded: Records) -> dict[str, bytes]:
+    """What goes beside a notebook: the refcheck package and its records."""
+    package = sorted(Path(refcheck.__path__[0]).glob("*.py"))
+    stored = json.dumps({"version": records.VERSION, "questions": recorded}, sort_keys=True)
+    files = {f"refcheck/{path.name}": path.read_bytes() for path in package}
+    return files | {records.PATH.name: f"{stored}\n".encode()}
+
+
+def public_part(recorded: Records, questions: Mapping[str, Question]) -> Records:
+    public = {}
+    for name, each in recorded.items():
+        shown = {test.name for test in questions[name].tests if not test.hidden}
+        mistakes = {
+            label: mistake | {"failures": failures}
+            for label, mistake in each["mistakes"].items()
+            if (failures := _only(mistake["failures"], shown))
+        }
+        public[name] = {"cases": _only(each["cases"], shown), "mistakes": mistakes}
+    return public
+
+
+def _only(by_test: dict[str, Any], tests: set[str]) -> dict[str, Any]:
+    return {test: value for test, value in by_test.items() if test in tests}
+
+
+def keep_earlier(recorded: Records, source: Source) -> Records:
+    """`recorded`, with the last build's numbers wherever they differ only by rounding."""
+    stored = [source.last_built(RECORDS)]
+    with contextlib.suppress(OSError):
+        stored.append((source.release / records.PATH.name).read_bytes())
+    for data in stored:
+        with contextlib.suppress(records.Broken, ValueError, KeyError, TypeError):
+            recorded = _settled(recorded, records.parse(data))
+    return recorded
+
+
+def _settled(new: Any, old: Any) -> Any:
+    """A test's records are kept or replaced whole, so that inputs and outputs belong together."""
+    if _alike(new, old):
+        return old
+    if isinstance(new, dict) and isinstance(old, dict) and "seen" not in new:
+        return {key: _settled(value, old.get(key)) for key, value in new.items()}
+    return new
+
+
+def _alike(new: Any, old: Any, scale: float = 0.0) -> bool:
+    if type(new) is not type(old):
+        return False
+    if isinstance(new, float):
+        return math.isclose(new, old, rel_tol=ROUNDING, abs_tol=max(ROUNDING * scale, NEAR_ZERO))
+    if isinstance(new, dict):
+        return new.keys() == old.keys() and all(_alike(new[key], old[key]) for key in new)
+    if isinstance(new, list):
+        scale = max((abs(item) for item in new if isinstance(item, float)), default=0.0)
+        pairs = zip(new, old, strict=False)
+        return len(new) == len(old) and all(_alike(*pair, scale) for pair in pairs)
+    return bool(new == old)

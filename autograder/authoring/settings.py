@@ -1,0 +1,120 @@
+"""An assignment's otter settings: the course's defaults, its `config_file` and its own."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from autograder import needs
+from autograder.authoring.outline import Outline, ignored_keys, read_json, read_settings
+from autograder.authoring.sources import Refused, Source
+from autograder.bundle import CONFIG
+from autograder.otter_parts import otter_module
+
+LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".OTTER_LOG", ".git"}
+_LOGIN = ("token", "course_id", "assignment_id")
+# Grading settings that are ours, not otter's.
+_OURS = ("gradescope_minutes", "gradescope_memory_mb")
+_FILE_LISTS = ("files", "autograder_files", "student_files")
+
+
+@dataclass(frozen=True)
+class Settings:
+    # What otter is given. Its lists of files name each file on its own.
+    config: dict[str, Any]
+    # The listed files, by their path from the notebook's folder.
+    files: dict[str, bytes]
+    notes: list[str]
+    # Our own grading settings, which otter would drop from the bundle.
+    ours: dict[str, Any]
+
+    @property
+    def uses_doctests(self) -> bool:
+        return bool(self.config.get("tests", {}).get("ok_format", True))
+
+
+def gather_settings(source: Source, outline: Outline) -> Settings:
+    known = otter_module("otter.assign.assignment").Assignment
+    grading = otter_module("otter.run").AutograderConfig
+    config: dict[str, Any] = {}
+    place, notes = "The notebook", []
+    for cell in outline.block("config"):
+        own, place = read_settings(cell), str(cell)
+        if name := own.pop("config_file", None):
+            _overlay(config, _read_yaml(source.folder / str(name), place), known, str(name))
+        _overlay(config, own, known, place)
+    sections = {"tests": known.TestsValue, "seed": known.SeedValue}
+    for key, section in (sections | {"export_cell": known.ExportCellValue}).items():
+        if isinstance(config.get(key), dict):
+            notes += ignored_keys(config[key], section, f"{place}, under `{key}`")
+
+    defaults = read_json(source.course / CONFIG) if (source.course / CONFIG).exists() else {}
+    own = config.get("generate")  # type: ignore[assignment]
+    generate = config["generate"] = defaults | (own if isinstance(own, dict) else {})
+    ours = {key: generate.pop(key) for key in _OURS if key in generate}
+    notes += ignored_keys(generate, grading, f"{CONFIG} or `generate`")
+    if feature := needs.unsupported(generate) or needs.unsupported(config):
+        raise Refused(
+            f"{place}: the assignment uses {feature}, which autograder does not run. Remove that "
+            "setting, or build with `otter assign`."
+        )
+    if login := [key for key in _LOGIN if generate.pop(key, None)]:
+        notes.append(f"Left out {', '.join(login)}: nothing logs in or uploads to Gradescope.")
+    if pdfs := [key for key in ("solutions_pdf", "template_pdf") if config.pop(key, None)]:
+        notes.append(f"No PDF is made for {' or '.join(pdfs)}; `otter assign` makes those.")
+    config["suppress_no_tests_warning"] = True
+
+    for key in ("requirements", "environment"):
+        if isinstance(config.get(key), str):
+            config[key] = str(_existing(source.folder, config[key], f"{place}: `{key}`"))
+    files: dict[str, bytes] = {}
+    for key in _FILE_LISTS:
+        listed = _read_files(source.folder, config.get(key) or [], f"{place}: `{key}`")
+        config[key] = [name for name in listed if key == "student_files" or name not in files]
+        files |= listed
+    return Settings(config, files, notes, ours)
+
+
+def _read_yaml(path: Path, place: str) -> dict[str, Any]:
+    try:
+        found = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise Refused(f"{place}: its `config_file` cannot be read: {error}") from error
+    if not isinstance(found, dict):
+        raise Refused(f"{place}: {path.name} should hold lines of the form `key: value`.")
+    return found
+
+
+def _overlay(config: dict[str, Any], newer: dict[str, Any], known: Any, place: str) -> None:
+    for key, value in newer.items():
+        try:
+            known(require_valid_keys=True).update({key: value})
+        except Exception as error:
+            if str(key) in vars(known):
+                raise Refused(f"{place}: otter rejects the setting `{key}`. {error}") from error
+            raise Refused(f"{place}: otter 7 has no setting `{key}`. Remove it.") from error
+        both = isinstance(value, dict) and isinstance(config.get(key), dict)
+        config[key] = config[key] | value if both else value
+
+
+def _existing(folder: Path, name: object, place: str) -> Path:
+    path = Path(os.path.normpath(folder / str(name)))
+    if not path.exists():
+        raise Refused(f"{place} names {name}, but {path} does not exist.")
+    return path
+
+
+def _read_files(folder: Path, names: object, place: str) -> dict[str, bytes]:
+    files = {}
+    for name in names if isinstance(names, list) else [names]:
+        top = _existing(folder, name, place)
+        if not top.is_relative_to(folder):
+            raise Refused(f"{place} names {name}. Copy or link it into the notebook's folder.")
+        walk = os.walk(top, followlinks=True)
+        paths = sorted(Path(parent, file) for parent, _, inside in walk for file in inside)
+        for path in paths if top.is_dir() else [top]:
+            if LITTER.isdisjoint(path.relative_to(top).parts):
+                files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files

@@ -1,0 +1,102 @@
+"""Finds a course's source notebooks, and the places of what is built from them."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.errors import AutograderError, UsageError
+
+
+class Refused(AutograderError):
+    """An assignment cannot be released as it is. Each reason says what to change."""
+
+    def __init__(self, *reasons: str) -> None:
+        super().__init__("\n".join(reasons))
+        self.reasons = reasons
+
+
+@dataclass(frozen=True)
+class Source:
+    course: Path
+    notebook: Path
+
+    @property
+    def name(self) -> str:
+        return self.notebook.stem
+
+    @property
+    def folder(self) -> Path:
+        return self.notebook.parent
+
+    @property
+    def release(self) -> Path:
+        return self.course / "student_release" / self.name
+
+    @property
+    def bundle(self) -> Path:
+        return self.course / "bundles" / f"{self.name}.zip"
+
+    def last_built(self, entry: str) -> bytes:
+        """An entry of the bundle that the last build wrote; empty if there is none."""
+        try:
+            with zipfile.ZipFile(self.bundle) as archive:
+                return archive.read(entry)
+        except (OSError, KeyError, zipfile.BadZipFile, zlib.error):
+            return b""
+
+
+def find_sources(course: str | Path, wanted: Iterable[str | Path] = ()) -> list[Source]:
+    """Each of `wanted` is a name, a notebook or its folder. None at all means the whole course."""
+    course = Path(course).resolve()
+    folders = sorted(course.glob("assignments/[!.]*/"))
+    known = [path for folder in folders if (path := _notebook_in(folder)).is_file()]
+    paths = [_locate(course, each, known) for each in wanted]
+    if not paths:
+        paths = [_locate(course, folder, known) for folder in folders if _notebooks(folder)]
+    if not paths:
+        raise UsageError(
+            f"{course} has no assignments/NAME/NAME.ipynb. Run this in a course, give the path of "
+            "a source notebook, or start a course with `autograder init DIR`."
+        )
+    taken = {path.stem: path.resolve() for path in known}
+    for path in paths:
+        if taken.setdefault(path.stem, path.resolve()) != path.resolve():
+            raise UsageError(
+                f"{path} and {taken[path.stem]} would both be built as {path.stem}. Rename one."
+            )
+        if (course / "student_release") in path.resolve().parents:
+            raise UsageError(f"{path} is a release. Give the source notebook it was built from.")
+    return [Source(course, path) for path in dict.fromkeys(paths)]
+
+
+def _notebook_in(folder: Path) -> Path:
+    return folder / f"{folder.name}.ipynb"
+
+
+def _notebooks(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.ipynb"))
+
+
+def _locate(course: Path, wanted: str | Path, known: list[Path]) -> Path:
+    if named := [path for path in known if path.stem == str(wanted)]:
+        return named[0]
+    path = course / wanted
+    if path.is_dir():
+        path = path.resolve()
+        if not _notebook_in(path).is_file():
+            found = ", ".join(each.name for each in _notebooks(path)) or "none"
+            raise UsageError(
+                f"{path} has no {path.name}.ipynb (its notebooks: {found}). Name the source "
+                "notebook after its folder, or give its path."
+            )
+        return _notebook_in(path)
+    if not path.is_file():
+        names = ", ".join(each.stem for each in known) or "none"
+        raise UsageError(
+            f"{wanted} is neither a file nor one of this course's assignments: {names}."
+        )
+    if path.suffix != ".ipynb":
+        raise UsageError(f"{wanted} is not a Python notebook (.ipynb). For R, use `otter assign`.")
+    return path.parent.resolve() / path.name

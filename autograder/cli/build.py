@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+
+@click.command(short_help="Turn source notebooks into releases and bundles.")
+@click.argument("names", metavar="[NAME|PATH]...", nargs=-1)
+@click.option("--check", is_flag=True, help="Write nothing, and fail if a release is stale.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0.01, 1e6),
+    metavar="S",
+    help="Seconds for each of the solution's cells and tests.  [default: 120]",
+)
+def build(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
+    """Write student_release/NAME/ and bundles/NAME.zip for each assignment.
+
+    NAME is an assignment of this course, and PATH any otter source notebook. Without either, the
+    whole course is built.
+
+    The solution is run afresh and must pass its tests, and no solution or hidden test may reach
+    students. A build that fails names the cell, and leaves the last good output alone.
+    """
+    from autograder.authoring import build as building
+    from autograder.authoring.assembly import Assignment
+
+    def show(assignment: Assignment) -> None:
+        source, written = assignment.source, assignment.bundle.manifest.written
+        points = f"{sum(each.possible for each in assignment.untouched):g} points autograded"
+        points += f", {sum(each.points for each in written):g} written" * bool(written)
+        release, bundle = (
+            path.relative_to(source.course) for path in (source.release, source.bundle)
+        )
+        outcome = f"{release}/ is up to date" if check else f"wrote {release}/ and {bundle}"
+        click.echo(f"{source.name}: {outcome} ({points})")
+        for note in assignment.notes:
+            click.echo(f"  Note: {note}")
+
+    building.build(Path.cwd(), names, check=check, timeout=timeout, done=show)
