@@ -28,9 +28,6 @@ class Answer:
     # The solution with this answer in it.
     submission: Submission
 
-    def __str__(self) -> str:
-        return f"The {'right answer' if self.is_right else 'mistake'} {self.name}"
-
 
 def read_answers(
     folder: Path, solution: Submission, origins: list[SourceCell | None]

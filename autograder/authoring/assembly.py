@@ -37,6 +37,8 @@ class Assignment:
     solution: Submission
     # The source cell behind each of the solution's cells; None for those that otter added.
     origins: tuple[SourceCell | None, ...]
+    # Each autograded question's test cells.
+    tests: dict[str, list[SourceCell]]
     answers: tuple[Answer, ...]
     # How the untouched release fares.
     untouched: tuple[QuestionResult, ...]
@@ -109,8 +111,18 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     untouched = engine.examine(bundle, blank, brief_limits(bundle, slowest, 2.0)).grading.questions
     notes += gate.free_points(untouched)
     release = _release(compiled, questions, kept)
+    tests = {name: outline.block("tests", name) for name in questions}
     return Assignment(
-        source, bundle, release, solution, tuple(origins), answers, untouched, slowest, tuple(notes)
+        source,
+        bundle,
+        release,
+        solution,
+        tuple(origins),
+        tests,
+        answers,
+        untouched,
+        slowest,
+        tuple(notes),
     )
 
 

@@ -24,7 +24,7 @@ def build(
     With `check`, write nothing and fail on a stale release. `done` hears of each success. One
     that fails keeps its last good output, and raises `AutograderError` once the rest are built.
     """
-    sources = find_sources(course, [names] if isinstance(names, str | Path) else names)
+    sources = find_sources(course, names)
     built, failures = [], []
     with start_engine(sources) as engine:
         for source in sources:

@@ -50,6 +50,7 @@ class Source:
 def find_sources(course: str | Path, wanted: Iterable[str | Path] = ()) -> list[Source]:
     """Each of `wanted` is a name, a notebook or its folder. None at all means the whole course."""
     course = Path(course).resolve()
+    wanted = [wanted] if isinstance(wanted, str | Path) else wanted
     folders = sorted(course.glob("assignments/[!.]*/"))
     known = [path for folder in folders if (path := _notebook_in(folder)).is_file()]
     paths = [_locate(course, each, known) for each in wanted]

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import click
+
+
+@click.command(short_help="Find out how good an assignment's tests are.")
+@click.argument("names", metavar="[NAME|PATH]...", nargs=-1)
+@click.option(
+    "--seeds",
+    type=click.IntRange(0, 100_000),
+    default=30,
+    show_default=True,
+    metavar="N",
+    help="How many seeds to grade the solution under.",
+)
+@click.option("--strict", is_flag=True, help="Also fail when a mutant survives.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 512),
+    metavar="N",
+    help="How many to grade at once.  [default: one for each core]",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0.01, 1e6),
+    metavar="S",
+    help="Seconds for each cell and test of the solution and the right answers.",
+)
+def audit(
+    names: tuple[str, ...], seeds: int, strict: bool, jobs: int | None, timeout: float | None
+) -> None:
+    """Grade answers.py, the untouched release, mutants of the solution, and many seeds.
+
+    NAME is an assignment of this course, and PATH any otter source notebook. Without either, the
+    whole course is audited. No build is needed, and nothing is written.
+
+    Shows each mutant that keeps full marks. Fails on a wrong verdict, a wrong hint, a flaky test
+    or points for no work.
+    """
+    from autograder.authoring import audit as auditing
+    from autograder.cli.findings import show_audit
+    from autograder.cli.terminal import progress_bar
+
+    with progress_bar("Auditing") as progress:
+        audits = auditing.audit(
+            Path.cwd(), names, seeds=seeds, jobs=jobs, timeout=timeout, progress=progress
+        )
+    for each in audits:
+        show_audit(each)
+    if failed := [each.name for each in audits if not each.passed or (strict and each.survivors)]:
+        raise click.ClickException(f"The audit failed for {', '.join(failed)}.")

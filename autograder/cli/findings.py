@@ -1,0 +1,48 @@
+"""An audit as the terminal shows it."""
+
+import textwrap
+
+from rich import box
+from rich.table import Table
+
+from autograder.authoring.audit import Audit, Tally
+from autograder.cli.terminal import console, printable
+
+_COLUMNS = ("points", "blank", "right", "mistakes", "hints", "mutants", "equiv.", "seeds")
+
+
+def show_audit(audit: Audit) -> None:
+    survivors = f"; {len(audit.survivors)} mutant(s) survive" * bool(audit.survivors)
+    console.print(
+        f"{audit.name}: {'passed' if audit.passed else 'FAILED'}{survivors}", style="bold"
+    )
+    if audit.rows:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
+        table.add_column("question", overflow="fold")
+        for title in _COLUMNS:
+            table.add_column(title, justify="right", no_wrap=True)
+        for name, row in audit.rows.items():
+            graded = map(_ratio, (row.right, row.mistakes, row.hints, row.mutants))
+            points = f"{row.possible:g}", f"{row.untouched:g}"
+            table.add_row(name, *points, *graded, str(row.equivalent), _ratio(row.seeds))
+        console.print(table)
+    for mutant in audit.survivors:
+        console.print(f"\n{mutant.cell}: this mutant gets full marks.")
+        console.print(f"  - {mutant.old}", style="red")
+        if mutant.new:
+            console.print(f"  + {mutant.new}", style="green")
+    if audit.survivors:
+        console.print(
+            "\nAdd a test for each. If one is as right as the solution, put a line into its cell "
+            f"such as:\n  # EQUIVALENT: {audit.survivors[0].label}"
+        )
+    for title, texts, style in (("Note", audit.notes, ""), ("Fault", audit.faults, "red")):
+        for text in texts:
+            console.print(
+                f"{title}: {textwrap.indent(printable(text), '    ').strip()}", style=style
+            )
+    console.print()
+
+
+def _ratio(tally: Tally) -> str:
+    return f"{tally.good}/{tally.total}" if tally.total else "-"
