@@ -131,7 +131,7 @@ def results(reported, tmp_path):
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
-        pytest.skip("needs chromium on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 
@@ -174,6 +174,14 @@ def at(address, path):
 def press(page, key):
     with page.expect_navigation():
         page.keyboard.press(key)
+
+
+def turn_to(page, text, key):
+    for _ in CLASS:
+        if text in page.inner_text("#answer"):
+            return
+        press(page, key)
+    pytest.fail(f"no answer holds {text!r}")
 
 
 def test_feedback_has_points_hints_errors_plots_and_formulas(reported):
@@ -260,14 +268,12 @@ def test_marks_by_keyboard_survive_a_kill_and_reach_grades_feedback_and_export(r
         page.keyboard.type("0")
         press(page, "Enter")
 
-        while "just" not in page.inner_text("#answer"):
-            press(page, "n")
+        turn_to(page, "just", "n")
         page.keyboard.type("2,5r")
         page.keyboard.press("Tab")
         page.keyboard.type("Say why: $x(1 + 1)$.")
         press(page, "Enter")
-        while "distributive" not in page.inner_text("#answer"):
-            press(page, "p")
+        turn_to(page, "distributive", "p")
         page.keyboard.type("a")
         expect(page.locator("#points")).to_have_value("2.5")
         page.keyboard.type("4")
@@ -282,7 +288,7 @@ def test_marks_by_keyboard_survive_a_kill_and_reach_grades_feedback_and_export(r
         press(page, "Enter")
         press(page, "Enter")
         plots = 0
-        while page.locator("#points").count():
+        for _ in range(6):
             plots += page.locator("#answer img.plot").count()
             page.keyboard.type("1")
             press(page, "Enter")
@@ -314,8 +320,7 @@ def test_a_script_in_an_answer_output_or_name_does_not_run(results, browser):
             return sign in page.inner_text("body") and page.evaluate("window.ran") is None
 
         page.goto(f"{address}&names=shown")
-        while "Trust me" not in page.inner_text("#answer"):
-            press(page, "n")
+        turn_to(page, "Trust me", "n")
         assert is_inert(CLASS[6][0])
         press(page, "w")
         assert is_inert(SCRIPT)
