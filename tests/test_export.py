@@ -101,7 +101,8 @@ def test_from_download_to_filled_gradebook(tmp_path, lms):
     (tmp_path / "sums.zip").write_bytes(STOCK.to_zip())
     (tmp_path / "download.zip").write_bytes(zipped(download))
     (tmp_path / "book.csv").write_bytes(gradebook.format("", "").encode(encoding))
-    autograder("grade", "sums.zip", "download.zip", "--roster", "book.csv", cwd=tmp_path)
+    options = "--roster", "book.csv", "--jobs", 1
+    autograder("grade", "sums.zip", "download.zip", *options, cwd=tmp_path)
     statuses = [row["status"] for row in read_grades(tmp_path / "results/sums").values()]
     assert sorted(each for each in statuses if each != "graded") == ["missing", "unreadable"]
 

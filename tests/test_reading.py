@@ -1,3 +1,4 @@
+import copy
 import gzip
 import io
 import json
@@ -27,7 +28,7 @@ from handins import (
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nbconvert import PythonExporter
-from support import code_cell
+from support import ROOT, autograder, code_cell, ols_notebook, read_grades, read_results
 
 from autograder.errors import Unreadable
 from autograder.reading import read_notebook, read_submission
@@ -162,6 +163,7 @@ UNREADABLE = {
     "password": ({"a.zip": bytes(ENCRYPTED)}, "password"),
     "another assignment": ({"a.ipynb": saved(name="lists")}, "belongs to assignment 'lists'"),
     "another's questions": ({"a.ipynb": loose('grader.check("sort")')}, "such as 'sort'"),
+    "a shared question name": ({"a.ipynb": loose('g.check("q1"), g.check("q7")')}, "such as 'q7'"),
     "another course": ({"a.ipynb": loose(*["print(1)"] * 30)}, "none of the names"),
     "two notebooks": ({"sums.ipynb": WORKED, "sums (1).ipynb": OTHER_WAY}, "equally likely"),
     "redefined in one": (
@@ -258,10 +260,15 @@ def colab_export(document):
     return "\n\n".join([header, *cells]) + "\n"
 
 
+def with_header(document):
+    kernel = {"name": "python3", "language": "python", "display_name": "Python"}
+    return nbformat.from_dict(document | {"metadata": {"kernelspec": kernel}})
+
+
 EXPORTERS = {
     "jupyter": lambda document: PythonExporter().from_notebook_node(document)[0],
     "percent": lambda document: jupytext.writes(document, "py:percent"),
-    "light": lambda document: jupytext.writes(document, "py:light"),
+    "light": lambda document: jupytext.writes(with_header(document), "py:light"),
     "colab": colab_export,
 }
 
@@ -271,6 +278,7 @@ def test_an_exported_script_is_cells_again(exporter):
     # jupytext cannot write a cell whose string never ends.
     scratch = SCRATCH if exporter in ("jupyter", "colab") else SCRATCH[:1]
     document = nbformat.from_dict(notebook(extra=scratch))
+    document.cells[-1].metadata.tags = ["last"]
     script = EXPORTERS[exporter](document).replace("\n", "\r\n").encode()
     cells = read_submission({"sums.py": script}, OURS).cells
     code = [cell.source for cell in cells if cell.kind == "code"]
@@ -308,6 +316,56 @@ def test_a_marker_inside_a_function_does_not_cut_it():
     script = b"# %%\ndef halve(x):\n    y = x / 2\n# %%\n    return y\n# %%\n1 / 0\n"
     first, second = read_submission({"a.py": script}, OURS).cells
     assert ("return y" in first.source, second.source) == (True, "1 / 0")
+
+
+def test_ols_as_students_really_hand_it_in(tmp_path, ols_bundle):
+    right = ols_notebook(before=["print(1", "1 / 0"])
+    data = json.dumps(right, indent=1).encode()
+    document = nbformat.from_dict(right | {"nbformat_minor": 4})
+    for cell in document.cells:
+        cell.pop("id", None)
+        cell.source = "".join(cell.source)
+    release = ROOT / "student_release" / "ols"
+    beside = {
+        f"ols/{path.relative_to(release).as_posix()}": path.read_bytes()
+        for path in release.rglob("*")
+        if path.is_file()
+    }
+    heavy = ols_notebook(after=["1"])
+    heavy["cells"][-1]["outputs"] = [{"output_type": "stream", "text": "x" * (30 << 20)}]
+    wrong = json.dumps(ols_notebook(predict="def predict(X, beta):\n    return 0")).encode()
+    full_marks = {
+        "bom.ipynb.txt": b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+        "utf16.IPYNB": data.decode().encode("utf-16"),
+        "ols (1).ipynb.json": json.dumps({"cells": right["cells"]}).encode(),
+        "version3.ipynb": nbformat.writes(copy.deepcopy(document), 3).encode(),
+        "heavy.ipynb": json.dumps(heavy).encode(),
+        **{f"{name}.py": write(document).encode() for name, write in EXPORTERS.items()},
+        "folder.zip": zipped(
+            beside
+            | {"ols/ols-Copy1.ipynb": data, "ols/Untitled.ipynb": loose("predict = 1")}
+            | {"ols/.ipynb_checkpoints/ols-checkpoint.ipynb": wrong, "__MACOSX/._ols.ipynb": b""}
+        ),
+    }
+    unreadable = {
+        "empty.ipynb": b"",
+        "cut.ipynb": data[:-99],
+        "conflict.ipynb": CONFLICT.encode() + data,
+        "page.html": b"<html>",
+        "print.pdf": b"%PDF-1.7",
+        "other.ipynb": WORKED,
+        "other unnamed.ipynb": saved(name=None),
+        "two.zip": zipped({"ols.ipynb": data, "ols (1).ipynb": wrong}),
+    }
+    write_files(tmp_path / "class", full_marks | unreadable)
+    autograder("grade", ols_bundle, "class", "--out", "out", "--jobs", 1, cwd=tmp_path)
+    rows, results = read_grades(tmp_path / "out"), read_results(tmp_path / "out")
+    for name in full_marks:
+        questions = results[name.partition(".")[0]]["grading"]["questions"]
+        assert [each["score"] / each["possible"] for each in questions] == [1] * 4, name
+    for name in unreadable:
+        row = rows[name.partition(".")[0]]
+        assert (row["status"], row["total"], name in row["reason"]) == ("unreadable", "", True)
 
 
 def read_or_refuse(files):

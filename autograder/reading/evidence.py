@@ -104,7 +104,9 @@ class Candidate:
         questions, names = expected.bundle.tests.keys(), expected.tested_names
         own, other = self._checks & questions, self._checks - questions
         used = names.intersection(_NAME.findall(self.code))
-        if len(other) > len(own) <= len(questions) / 2 and len(used) <= len(names) / 2:
+        # Names such as q1 recur in every assignment, so a few of our own prove nothing.
+        mostly_other = other and len(own) <= min(len(other), len(questions) / 2)
+        if mostly_other and len(used) <= len(names) / 2:
             return f"it checks another assignment's questions, such as {min(other)!a:.80}"
         if own:
             used = names.intersection(_NAME.findall(" ".join(text for _, text in self.content)))

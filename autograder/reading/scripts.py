@@ -30,6 +30,8 @@ _EXPORTS = (_JUPYTER_MARKER, _PERCENT_MARKER, _COLAB, _JUPYTEXT, _OTTER_START)
 _HEADER = re.compile(r"\A(?:#!.*\n)?(?:#.*coding[:=].*\n)?(?:# ---\n(?:#.*\n)*?# ---\n)?")
 # Colab and jupytext comment magics out; these ones bind names that later cells need.
 _COMMENTED_MAGIC = re.compile(r"^( *)# (?= *%(?:time|run|pylab)\b)", re.MULTILINE)
+# Around some cells of jupytext's light format. "# - item" is a list in markdown.
+_LIGHT_MARKER = re.compile(r"^# (?:-|\+(?: \[\w+\].*| \w+=.*)?)$", re.MULTILINE)
 _PARAGRAPH_TOKEN = re.compile(
     r'''
       (?<=\n\n) """ (?P<prose> (?s: \\. | (?!""") . )*+ "? ) """ (?=\n\n|\n?\Z)
@@ -60,8 +62,8 @@ def parse_script(data: bytes, name: str) -> Document:
         raise Unreadable(f"{shown(name)} is {what}, not a script. {HAND_IN_THE_NOTEBOOK}")
     if not any(sign.search(text) for sign in _EXPORTS):
         return Document((Cell("code", text),))
-    colab = bool(_COLAB.search(text))
-    if colab or _JUPYTEXT.search(text):
+    colab, jupytext = _COLAB.search(text), _JUPYTEXT.search(text)
+    if colab or jupytext:
         text = _COMMENTED_MAGIC.sub(r"\1", text)
     text = _HEADER.sub("", text)
     if _JUPYTER_MARKER.search(text) and not colab:
@@ -69,6 +71,7 @@ def parse_script(data: bytes, name: str) -> Document:
     elif _PERCENT_MARKER.search(text) and not colab:
         found = _percent_cells(text)
     else:
+        text = _LIGHT_MARKER.sub("", text) if jupytext else text
         found = _paragraph_cells(text, comments_are_prose=not colab)
     cells = tuple(islice((cell for cell in found if cell.source.strip()), MAX_CELLS + 1))
     check_cell_count(name, len(cells))
