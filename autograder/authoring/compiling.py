@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import yaml
 
@@ -73,7 +74,13 @@ def compile_source(
         for name, data in (settings.files | {notebook_name: staged}).items():
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).write_bytes(data)
-        with outline.blaming_cells(), warnings.catch_warnings(action="ignore"):
+        # Otter's summary, which only goes to its log, would load pandas.
+        manager = otter_module("otter.assign.tests_manager").AssignmentTestsManager
+        with (
+            mock.patch.object(manager, "generate_assignment_summary", return_value=""),
+            outline.blaming_cells(),
+            warnings.catch_warnings(action="ignore"),
+        ):
             assign = otter_module("otter.assign").main
             assign(str(stage / notebook_name), str(out), no_pdfs=True, no_run_tests=True)
         zipped = max((out / "autograder").glob("*-autograder_*.zip"))

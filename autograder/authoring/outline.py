@@ -11,6 +11,7 @@ from typing import Any
 
 from autograder.authoring.sources import Refused
 from autograder.otter_parts import otter_module
+from autograder.postponed import UNDER_NBFORMAT, postponing
 
 _BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)", re.IGNORECASE)
 
@@ -79,7 +80,16 @@ def read_json(path: Path) -> dict[str, Any]:
     return found
 
 
+def _load_otter() -> None:
+    """Its parts for PDFs, R and grading take longer to load than a build takes."""
+    otter_module()
+    unused = {"otter.api": ("grade_submission",), "otter.export": ("export_notebook",)}
+    with postponing(UNDER_NBFORMAT | unused | {"pandas": (), "jupytext": (), "dill": ()}):
+        otter_module("otter.assign")
+
+
 def read_outline(path: Path) -> Outline:
+    _load_otter()
     import nbformat
 
     stored = read_json(path)

@@ -7,6 +7,7 @@ import json
 from typing import Any
 
 from autograder.otter_parts import otter_module
+from autograder.postponed import UNDER_NBFORMAT, postponing
 
 
 class _Watcher(doctest.DocTestRunner):
@@ -25,11 +26,13 @@ class _Watcher(doctest.DocTestRunner):
 
 def watch(doctests: list[str], names: dict[str, Any]) -> None:
     """Prints, for each statement of each doctest, its source, its output and its error."""
+    with postponing(UNDER_NBFORMAT):
+        hide_outputs = otter_module("otter.utils").hide_outputs
     found = []
     for text in doctests:
         watcher = _Watcher(verbose=False)
         watcher.seen = []
-        with otter_module("otter.utils").hide_outputs(), contextlib.redirect_stderr(io.StringIO()):
+        with hide_outputs(), contextlib.redirect_stderr(io.StringIO()):
             watcher.run(doctest.DocTestParser().get_doctest(text, names, "test", None, None))
         found.append(watcher.seen)
     print(json.dumps(found, ensure_ascii=False))
