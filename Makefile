@@ -14,7 +14,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# An optional extra of nbgrader's adds a second to every start of otter, which would flatter us.
 benchmark: .venv/installed-benchmark
+	$(BIN)/python -m pip uninstall --quiet --yes rfc3987-syntax
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
@@ -22,10 +24,12 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q autograder refcheck
 	touch $@
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m compileall -q autograder refcheck
 	touch $@ .venv/installed
 
 # The tests of our pages drive Chromium, and are skipped where none can be had.

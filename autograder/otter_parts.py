@@ -11,6 +11,11 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from autograder.postponed import postponing
+
+# Otter's test files import these, and use them for type annotations at most.
+_UNUSED_BY_TEST_FILES = {"nbformat": ("NotebookNode",), "frontmatter": ()}
+
 
 def otter_module(name: str = "otter") -> ModuleType:
     if "otter" not in sys.modules:
@@ -31,6 +36,9 @@ def otter_module(name: str = "otter") -> ModuleType:
 
         vars(package)["__getattr__"] = finish_import
         sys.modules["otter"] = package
+    if name.startswith("otter.test_files") and name not in sys.modules:
+        with postponing(_UNUSED_BY_TEST_FILES):
+            importlib.import_module(name)
     return importlib.import_module(name)
 
 

@@ -152,16 +152,19 @@ def test_a_regrade_draws_the_same_random_numbers(engine, bundle):
     assert first[1].text == second[1].text != first[2].text
 
 
-def test_closing_cells_are_skipped_only_if_unchanged_and_unable_to_matter(engine, bundle):
-    given = ["raise KeyError", WRONG]
-    manifest = Manifest(release=notebook(*given).cells)
+def test_skipping_the_closing_demonstrations_changes_nothing(engine, bundle):
+    fails, sets = "raise KeyError", "scale = 1"
+    manifest = Manifest(release=notebook(fails, sets, WRONG).cells)
     released = replace(bundle, entries=bundle.entries | {"autograder.json": to_json(manifest)})
+    disguised = "def mend():\n    vars(sys.modules['__main__'])['to' + 'tal'] = scaled"
+    opening = ["def scaled(v): return scale * sum(v)", disguised, TOTAL, CHECK]
 
     def outcome(*closing):
-        answered = notebook(TOTAL, CHECK, LARGEST, "grader.check('largest')", *closing)
+        answered = notebook(*opening, LARGEST, "grader.check('largest')", *closing)
         grading = engine.grade(released, answered, LIMITS)
-        return grading.questions[1].score, len(grading.problems)
+        return grading.questions[1].score, [problem.code for problem in grading.problems]
 
-    assert outcome("raise KeyError") == (3, 0)
-    assert outcome("raise KeyError", "mine = 1") == (3, 1)
-    assert outcome("raise KeyError", WRONG) == (0, 1)
+    assert outcome(fails, "mine = 1") == (3, [])
+    assert outcome(sets, "print(scale)", "1 / 0") == (3, ["1 / 0"])
+    assert outcome(fails, WRONG) == (0, [fails])
+    assert outcome(sets, "mend()") == (3, [])

@@ -1,6 +1,7 @@
 """The `autograder` command. Commands import their work late, so that `--help` is quick."""
 
 import importlib
+import os
 from typing import Any
 
 import click
@@ -42,3 +43,5 @@ def main() -> None:
     Exit status: 0 when every submission got a verdict, 1 for a grader error or a failed build or
     audit, 2 for wrong usage.
     """
+    # Each core has its own process, and NumPy's idle threads would only spin against the others.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

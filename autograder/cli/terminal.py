@@ -1,11 +1,16 @@
 """Terminal output shared by the commands."""
 
+import io
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 
+# A student's name may not fit the terminal's encoding.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
 # Students' text stays text: no markup, emoji codes or highlighting.
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 

@@ -70,8 +70,13 @@ class Exam:
         self.watched = sorted({name for each in self.questions.values() for name in each.watched})
         self.needs_drawing = any(map(_DRAWN_STATE.search, bundle.tests.values()))
         self.reads_notebook = any(".ipynb" in source for source in bundle.tests.values())
-        self._inert = {
-            cell.source for cell in bundle.manifest.release if self._cannot_affect_tests(cell)
+        names = "|".join(self.watched) or "(?!)"
+        self._checks_or_defines = re.compile(
+            rf"\.check\b|\b(exec|globals)\(|%run|import \*|\b(def|class|as|for) +({names})\b"
+            rf"|\bimport\b[^\n]{{0,200}}\b({names})\b|\b({names}) *([,:][\w, ]{{0,200}})?="
+        )
+        self._demonstrations = {
+            cell.source for cell in bundle.manifest.release if _does_more_than_define(cell)
         }
 
     @contextlib.contextmanager
@@ -92,21 +97,14 @@ class Exam:
                     if str(getattr(sys.modules.get(module), "__file__", "")).startswith(folder):
                         del sys.modules[module]
 
-    def is_inert(self, cell: Cell) -> bool:
-        """Whether this is the instructor's own cell, and neither checks nor defines an answer."""
-        return cell.source in self._inert and not cell.checks
+    def may_affect_tests(self, cell: Cell) -> bool:
+        """Whether the cell looks as if it checks a question or defines an answer."""
+        is_code = cell.kind == "code"
+        return bool(cell.checks or (is_code and self._checks_or_defines.search(cell.source)))
 
-    def _cannot_affect_tests(self, cell: Cell) -> bool:
-        if cell.kind != "code" or re.search(r"\.check\b", cell.source):
-            return False
-        try:
-            nodes = list(ast.walk(ast.parse(cell.source)))
-        except SyntaxError:
-            return False
-        stores = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        bound = {node.id for node in stores}
-        bound |= {getattr(node, field, "") for node in nodes for field in ("name", "asname")}
-        return not bound & {*self.watched, "*"}
+    def is_demonstration(self, cell: Cell) -> bool:
+        """Whether this is an unchanged cell of the instructor's that computes or draws."""
+        return cell.source in self._demonstrations
 
     def _records(self) -> dict[str, Any]:
         try:
@@ -132,6 +130,11 @@ class Exam:
             _without(source, {test.name for test in tests if test.sealed}),
             recorded.get(test_file.name) or {"cases": {}, "mistakes": {}},
         )
+
+
+def _does_more_than_define(cell: Cell) -> bool:
+    statement = r"(?m)^(?!(def|class|import|from)\b)\w"
+    return cell.kind == "code" and bool(re.search(statement, cell.source))
 
 
 def _read_test(case: Any) -> Test:

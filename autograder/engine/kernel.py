@@ -55,7 +55,7 @@ class Kernel:
             for name in ("numpy.random", *imports):
                 # The notebook's own import will meet the same failure and report it.
                 with contextlib.suppress(Exception):
-                    importlib.import_module(name)
+                    (otter_module if name.startswith("otter.") else importlib.import_module)(name)
         # The first use of anything loads more modules and fills caches.
         before = dict(self.names)
         self.shell.run(_WARM_UP_PLOT if "matplotlib.pyplot" in sys.modules else "pass")

@@ -36,9 +36,13 @@ class Plan:
     hidden: bool = True
     recording: bool = False
     output: Literal["none", "text", "figures"] = "none"
-    # Once every question is graded, stop after this cell. By default that is the student's last
-    # own cell: the instructor's closing cells can change no grade.
+    # Run every cell up to this one, and after it only as many as the tests need. By default
+    # the instructor's demonstrations are skipped once every question is graded.
     through: int | None = None
+
+
+class SkippedTooSoon(Exception):
+    """A later cell turned out to check or define something after all."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,8 @@ class CellRun:
     figures: tuple[bytes, ...] = ()
     problem: CellProblem | None = None
     seconds: float = 0.0
-    # Ran in a process that had been given a hidden input.
-    exposed: bool = False
+    # Ran after a hidden input was given or a cell was skipped, so its error may not be shown.
+    provisional: bool = False
 
 
 class _StandIn(Remote):
@@ -75,7 +79,7 @@ class Sitting:
         self._until = START_SECONDS
         self._deadline: float | None = None
         self._definitions: dict[str, int] = {}
-        self._exposed = False
+        self._exposed = self._skipped = False
 
     def run(self) -> None:
         plan, config = self.plan, self.plan.exam.bundle.config
@@ -83,12 +87,14 @@ class Sitting:
         self.ask(wire.Begin(plan.seed, plan.exam.watched, *seeding, plan.output), wire.Ready)
         numbered = enumerate(plan.submission.cells, 1)
         cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
-        through = plan.through
-        if through is None:
-            through = max((n for n, cell in cells if not plan.exam.is_inert(cell)), default=0)
+        last_needed = max((n for n, c in cells if plan.exam.may_affect_tests(c)), default=0)
         for number, cell in cells:
-            if number > through and self._all_graded(cells, number):
-                break
+            if not self.sheets or (number > last_needed and self._all_graded()):
+                if plan.through is None and plan.exam.is_demonstration(cell):
+                    self._skipped = True
+                    continue
+                if plan.through is not None and number > plan.through:
+                    break
             if _has_code(cell):
                 self._run_cell(number, cell.source)
             if cell.checks:
@@ -161,7 +167,8 @@ class Sitting:
             line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
             problem = CellProblem(number, Trouble.ERROR, clip(raised.text), clip(raised.code), line)
         shown = (reply.text, tuple(reply.figures)) if self.plan.output != "none" else ("", ())
-        self.cells[number] = CellRun(*shown, problem, self.sandbox.seconds - started, self._exposed)
+        provisional = self._exposed or self._skipped
+        self.cells[number] = CellRun(*shown, problem, self.sandbox.seconds - started, provisional)
 
     def _versions(self, question: Question) -> tuple[int, ...]:
         return tuple(self._definitions.get(name, 0) for name in question.watched)
@@ -169,11 +176,8 @@ class Sitting:
     def _is_stale(self, sheet: Sheet) -> bool:
         return sheet.has_sealed and sheet.versions != self._versions(sheet.question)
 
-    def _all_graded(self, cells: list[tuple[int, Cell]], number: int) -> bool:
-        """Whether no cell from this one on can change a verdict."""
-        if any(sheet.awaits_ordinary or self._is_stale(sheet) for sheet in self.sheets.values()):
-            return False
-        return not self.sheets or all(self.plan.exam.is_inert(c) for n, c in cells if n >= number)
+    def _all_graded(self) -> bool:
+        return not any(s.awaits_ordinary or self._is_stale(s) for s in self.sheets.values())
 
     def _catch_up(self, sheet: Sheet, cell: int) -> None:
         """Run the reference checks if their functions were defined anew since they last ran."""
@@ -192,7 +196,10 @@ class Sitting:
             # The student may since have mended a helper or an import that the function needs.
             sheet.accept_if_better(*self._run_sealed(sheet.question, cell))
 
-    def _stopped_before(self, step: Step) -> Verdict | None:
+    def _begin_test(self, step: Step) -> Verdict | None:
+        """The verdict, if this test has stopped an earlier run."""
+        if self._skipped:
+            raise SkippedTooSoon
         if stop := self.setbacks.stops.get(step):
             message = f"Your code {self.setbacks.explain(stop)}."
             return Verdict(False, message, message, trouble=stop.trouble)
@@ -204,7 +211,7 @@ class Sitting:
         for index, test in enumerate(question.tests):
             if test.sealed:
                 continue
-            verdict = self._stopped_before(Step(cell, question.key, index))
+            verdict = self._begin_test(Step(cell, question.key, index))
             if not verdict:
                 request: wire.Request
                 if isinstance(test.body, str):
@@ -228,7 +235,7 @@ class Sitting:
             if not test.sealed or (test.hidden and not self.plan.hidden):
                 continue
             case = records.Case(trial, test.name, test.hidden)
-            if stopped := self._stopped_before(Step(cell, question.key, index)):
+            if stopped := self._begin_test(Step(cell, question.key, index)):
                 trial.failures[test.name] = records.Failure(0, {"unmet": "stopped"}, "", "")
             verdicts[index] = stopped or self._run_sealed_test(test, case)
         return verdicts, trial

@@ -10,7 +10,7 @@ from autograder.engine.exam import Exam
 from autograder.engine.launcher import Launcher
 from autograder.engine.limits import Limits, Stopped
 from autograder.engine.setbacks import Setbacks
-from autograder.engine.sitting import CellRun, Plan, Sitting
+from autograder.engine.sitting import CellRun, Plan, Sitting, SkippedTooSoon
 from autograder.results import CellProblem, Grading
 from autograder.submission import Submission
 from refcheck.attempt import clip
@@ -73,9 +73,8 @@ class Engine:
         """Findings fit for the student. `only` names the questions to grade."""
         plan, setbacks = self._plan(bundle, submission, seed, only), Setbacks(limits)
         sitting = self._sit(plan, setbacks)
-        stopped = _stopped_cells(submission, setbacks)
-        self._replace_exposed_text(sitting, setbacks)
-        return self._grading(sitting, stopped)
+        self._replace_provisional_text(sitting, setbacks)
+        return self._grading(sitting, setbacks)
 
     def examine(
         self,
@@ -93,7 +92,7 @@ class Engine:
         sitting = self._sit(plan, setbacks)
         sheets = {sheet.question.name: sheet for sheet in sitting.sheets.values()}
         return Examination(
-            self._grading(sitting, _stopped_cells(submission, setbacks)),
+            self._grading(sitting, setbacks),
             {name: sheet.trial for name, sheet in sheets.items()},
             {name: tuple(v.message for v in sheet.in_order()) for name, sheet in sheets.items()},
             sitting.slowest_seconds,
@@ -136,6 +135,8 @@ class Engine:
                 try:
                     sitting.run()
                     return sitting
+                except SkippedTooSoon:
+                    plan = replace(plan, through=len(plan.submission.cells))
                 except Stopped as stop:
                     if sitting.step is None:
                         raise RuntimeError(f"no process could be started: {stop}") from None
@@ -144,13 +145,14 @@ class Engine:
             if setbacks.out_of_time:
                 return furthest
 
-    def _replace_exposed_text(self, sitting: Sitting, setbacks: Setbacks) -> None:
+    def _replace_provisional_text(self, sitting: Sitting, setbacks: Setbacks) -> None:
         """A function can keep a hidden input and put it in a later error or result.
 
         Such text is therefore taken from a second process, which runs no hidden reference check.
+        So is the error of a cell that may have needed a skipped one.
         """
         sheets = {key: sheet for key, sheet in sitting.sheets.items() if sheet.unsafe_messages()}
-        cells = [number for number, run in sitting.cells.items() if run.exposed and run.problem]
+        cells = [number for number, run in sitting.cells.items() if run.provisional and run.problem]
         if not sheets and not cells:
             return
         plan = replace(sitting.plan, questions=sheets, hidden=False, through=max(cells, default=0))
@@ -161,7 +163,8 @@ class Engine:
                 message = clean.sheets[key].in_order()[index].message or WITHHELD
                 sheet.verdicts[index] = replace(sheet.verdicts[index], message=message)
 
-    def _grading(self, sitting: Sitting, stopped: dict[int, CellProblem]) -> Grading:
+    def _grading(self, sitting: Sitting, setbacks: Setbacks) -> Grading:
+        stopped = _stopped_cells(sitting.plan.submission, setbacks)
         bundle = sitting.plan.exam.bundle
         problems = {n: run.problem for n, run in sitting.cells.items() if run.problem} | stopped
         return Grading(
