@@ -138,16 +138,23 @@ def _as_written(answer: Definition, function: str, statements: list[ast.stmt]) -
         used = {"*", *_read(statement)}
         needed += [node for node in helpers if node not in needed and used & _bound(node)]
     module = copy.deepcopy(ast.Module([*sorted(needed[1:], key=lambda n: n.lineno), answer], []))
-    # A helper may have the name that the answer is about to take.
+    # A helper or an import may have the name that the answer is about to take.
     names = {answer.name: function}
-    if any(isinstance(node, Definition) and node.name == function for node in needed[1:]):
+    if any(function in _bound(node) for node in needed[1:]):
         names[function] = f"_{function}"
+    elif answer.name != function and any(function in _read(node) for node in needed):
+        raise Refused(
+            f"{FILE}, line {answer.lineno}: {answer.name} uses {function}, which it replaces. "
+            "Write it out in full."
+        )
     for node in module.body:
         if isinstance(node, Definition):
             node.name = names.get(node.name, node.name)
     for part in ast.walk(module):
         if isinstance(part, ast.Name):
             part.id = names.get(part.id, part.id)
+        elif isinstance(part, ast.alias):
+            part.asname = names.get(part.asname or part.name, part.asname)
     return ast.unparse(module)
 
 

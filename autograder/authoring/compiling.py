@@ -46,6 +46,18 @@ class Compiled:
         """Where each cell came from; None for those that otter added."""
         return [self.outline.cells.get(cell["id"]) for cell in notebook["cells"]]
 
+    def released_cells(self) -> list[tuple[SourceCell, str]]:
+        """Each source cell that students get, with its text as they get it."""
+        pairs = zip(
+            self.origins(self.release_notebook), self.release_notebook["cells"], strict=True
+        )
+        return [(origin, "".join(cell["source"])) for origin, cell in pairs if origin]
+
+    def is_blanked(self, cell: SourceCell) -> bool:
+        """Whether otter looks for solution markers in this cell."""
+        everywhere = self.settings.config.get("strip_solutions_from_all_cells")
+        return cell.kind == "code" and bool(everywhere or cell.block == "solution")
+
     def submission(self, notebook: dict[str, Any]) -> Submission:
         files = {name: self.settings.files[name] for name in self.settings.config["student_files"]}
         return Submission(read_notebook(json.dumps(notebook).encode()), files, self.notebook_name)

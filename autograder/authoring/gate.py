@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from autograder.authoring import leaks
 from autograder.authoring.answers import FILE, Answer
 from autograder.authoring.compiling import Compiled, split_test
+from autograder.authoring.copies import find_copies
 from autograder.authoring.markers import as_python, hidden_lines
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
@@ -75,7 +76,7 @@ def check_release(
         for answer in answers
         if answer.question not in questions
     ]
-    problems += leaks.in_release(compiled, questions, answers)
+    problems += [*leaks.in_cells(compiled), *find_copies(compiled, questions, answers)]
     if problems:
         raise Refused(*problems)
     notes = []
@@ -83,7 +84,7 @@ def check_release(
         code = [cell for cell in compiled.outline.block("solution", name) if cell.kind == "code"]
         if code and not any(hidden_lines(cell.text) for cell in code):
             notes.append(f"{code[0]}: no line is marked as solution, so students get all of it.")
-    for cell, text in leaks.released_cells(compiled):
+    for cell, text in compiled.released_cells():
         if cell.kind == "code" and _parses(cell.text) and not _parses(text):
             notes.append(f"{cell}: with its solution blanked, this cell is not valid Python.")
     return notes
@@ -99,12 +100,12 @@ def _parses(text: str) -> bool:
 
 def failed_tests(compiled: Compiled, found: Examination, by_chance: bool) -> list[str]:
     """`by_chance` says that the solution has passed before, under another seed."""
-    advice = (
-        "\nIt passed on an earlier run. If it depends on random numbers, seed them, or test a "
-        "property that always holds."
-    )
+    advice = "\nIf it is flaky, seed the random numbers, or test a property that always holds."
+    draws = {cell.question for cell in compiled.outline.cells.values() if "random" in cell.text}
     return [
-        f"{cell}: the solution fails this test.\n{message.strip()}{advice * by_chance}"
+        f"{cell}: the solution fails this test.\n{message.strip()}"
+        + "\nIt passed on an earlier run." * by_chance
+        + advice * (by_chance or question.name in draws)
         for question in found.grading.questions
         for cell, case, message in zip(
             compiled.outline.block("tests", question.name),

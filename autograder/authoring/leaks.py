@@ -1,35 +1,25 @@
-"""Finds solutions and hidden tests that would reach students."""
+"""Finds marked solutions and hidden tests that would reach students all the same."""
 
 import contextlib
 import io
 import re
 import tokenize
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from autograder.authoring.answers import FILE, Answer
-from autograder.authoring.compiling import Compiled, split_test
-from autograder.authoring.markers import LINE_MARKER, as_python, hidden_lines, without_markers
+from autograder.authoring.answers import FILE
+from autograder.authoring.compiling import Compiled
+from autograder.authoring.markers import LINE_MARKER, as_python, hidden_lines, split_comment
 from autograder.authoring.outline import SourceCell
-from autograder.authoring.settings import Settings
+from autograder.authoring.settings import TEXT_FILES, Settings
 from autograder.authoring.sources import Source
-from autograder.engine.exam import Question
 
 _BLOCKS = r"(?:begin|end)[ _-]*(?:solutions?|(?:hidden )?tests?(?: config)?|question|ignore)"
 _BLOCK_MARKER = re.compile(rf"#+\s*{_BLOCKS}(?: no prompt)?\W*$", re.IGNORECASE)
-_LOOSE_MARKER = re.compile(r"#+\s*solution(?: no prompt)?\s*$", re.IGNORECASE)
-_HIDDEN = re.compile(r"#+\s*(?:begin )?hidden(?: tests?)?\W*$", re.IGNORECASE)
-_STRING = re.compile(r"""^([^#"']*+(?:(?:"[^"]*"|'[^']*')[^#"']*+)*+)""")
+_LOOSE_MARKER = re.compile(r"#+\s*solution(?: no prompt)?\W*$", re.IGNORECASE)
+_HIDDEN = re.compile(r"#+\s*(?:begin )?hidden(?: tests?)?\W*$|(?-i:#+ ?HIDDEN\b)", re.IGNORECASE)
 _MARKED_FILE = re.compile(rb'# BEGIN SOLUTION|\S +# ?SOLUTION( *\r?$|\\n|")', re.MULTILINE)
-_TEXT_FILES = (".py", ".ipynb", ".md", ".txt", ".html")
-# Less than this is as likely to be an idiom that the lesson uses too.
-MIN_LINES, MIN_CHARACTERS = 3, 60
-
-
-def _split(line: str) -> tuple[str, str]:
-    """A line's code, and its comment. A `#` in a string starts none."""
-    code = _STRING.match(line)[1]  # type: ignore[index]
-    return code, line[len(code) :]
+_PROSE_MARKER = re.compile(r"^\W*(BEGIN|END) SOLUTION[\s>-]*$|\S +# ?SOLUTION *$", re.MULTILINE)
 
 
 def in_test(cell: SourceCell, config: dict[str, Any]) -> Iterator[str]:
@@ -40,7 +30,7 @@ def in_test(cell: SourceCell, config: dict[str, Any]) -> Iterator[str]:
         return
     for number, line in enumerate(lines, 1):
         misplaced = re.match(r"\s*#?\s*hid+en\s*:\s*(true|yes)\b", line, re.IGNORECASE)
-        if misplaced or _HIDDEN.search(_split(line)[1]):
+        if misplaced or _HIDDEN.search(split_comment(line)[1]):
             yield (
                 f"{cell}: otter misses `{line.strip()}` on line {number}, so students would get "
                 "this test. Make `# HIDDEN` the cell's first line, or put `hidden: true` in a test "
@@ -58,51 +48,21 @@ def in_listed_files(source: Source, settings: Settings) -> Iterator[str]:
             yield f"{name} holds the solutions. Take it off the config cell's lists of files."
         elif re.match(r"refcheck(/|\.json$)|tests/[^/]*\.py$", name):
             yield f"{name} is listed among the files, but the build writes its own. Take it off."
-        elif is_shipped and name.endswith(_TEXT_FILES) and _MARKED_FILE.search(data):
+        elif is_shipped and name.endswith(TEXT_FILES) and _MARKED_FILE.search(data):
             yield f"{name} goes to students as it is, with its marked solutions. Remove them."
 
 
-def released_cells(compiled: Compiled) -> Iterator[tuple[SourceCell, str]]:
-    """Each source cell that students get, with its text as they get it."""
-    notebook = compiled.release_notebook
-    for origin, cell in zip(compiled.origins(notebook), notebook["cells"], strict=True):
-        if origin:
-            yield origin, "".join(cell["source"])
-
-
-def in_release(
-    compiled: Compiled, questions: Mapping[str, Question], answers: Sequence[Answer]
-) -> Iterator[str]:
-    everywhere = bool(compiled.settings.config.get("strip_solutions_from_all_cells"))
-    places: dict[str, str] = {}
-    secrets: dict[str, str] = {}
-    for cell, text in released_cells(compiled):
-        places[str(cell)] = text
+def in_cells(compiled: Compiled) -> Iterator[str]:
+    """Markers that otter missed, or took for less than they meant."""
+    for cell, text in compiled.released_cells():
         if cell.kind != "code":
             found = _in_prose(cell)
-        elif everywhere or cell.block == "solution":
+        elif compiled.is_blanked(cell):
             found = _in_code(cell, text, True) or _half_blanked(cell, text)
-            secrets |= dict.fromkeys(_secrets_of(cell, text), f"the solution in cell {cell.number}")
         else:
             found = _in_code(cell, text, False)
         if found:
             yield f"{cell}: {found}"
-    for name, question in questions.items():
-        for cell, test in zip(compiled.outline.block("tests", name), question.tests, strict=True):
-            code = split_test(cell)[1]
-            if test.hidden and _is_telling(code):
-                secrets[code] = f"the hidden test in cell {cell.number}"
-            elif not test.hidden:
-                places[f"{cell}, a public test,"] = cell.text
-    for name in compiled.settings.config["files"]:
-        if name.endswith(_TEXT_FILES):
-            places[name] = compiled.settings.files[name].decode(errors="replace")
-    places |= {f"{FILE}: the hint of {answer.name}": answer.hint for answer in answers}
-    wanted = {_squeezed(secret): what for secret, what in secrets.items()}
-    for place, text in places.items():
-        squeezed = _squeezed(text)
-        for what in dict.fromkeys(what for secret, what in wanted.items() if secret in squeezed):
-            yield f"{place} repeats {what}, and students would get it. Remove or change it."
 
 
 def _in_prose(cell: SourceCell) -> str:
@@ -117,6 +77,10 @@ def _in_prose(cell: SourceCell) -> str:
         return "otter keeps a solution block's raw cells in the release. Make it a markdown cell."
     if cell.block != "solution" and re.match(r"\W*SOLUTION\W*:|\*\*SOLUTION\*\*", first):
         return "this solution is outside a solution block, so students would get it."
+    # Outside the questions, a fenced example may be explaining the markers.
+    text = cell.text if cell.question else re.sub(r"(?s)```.*?```", "", cell.text)
+    if _PROSE_MARKER.search(text):
+        return "otter blanks no solution in text. Move it to a cell in a solution block."
     return ""
 
 
@@ -131,7 +95,7 @@ def _in_code(cell: SourceCell, released: str, blanked: bool) -> str:
     """A marker that is still in the release has hidden nothing."""
     lines = [line for line in released.split("\n") if line.strip()]
     for line in lines:
-        code, comment = _split(line)
+        code, comment = split_comment(line)
         block = _BLOCK_MARKER.search(comment or line)
         if block and not comment.startswith("#") and "config" not in line.lower():
             continue
@@ -166,9 +130,13 @@ def _half_blanked(cell: SourceCell, released: str) -> str:
     lines, hidden = cell.text.split("\n"), hidden_lines(cell.text)
     mend = "Put the statement between `# BEGIN SOLUTION` and `# END SOLUTION`."
     for first, last in _statements(cell.text):
-        kept = [_split(lines[n - 1])[0].strip() for n in range(first, last + 1) if n not in hidden]
+        kept = [
+            split_comment(lines[n - 1])[0].strip()
+            for n in range(first, last + 1)
+            if n not in hidden
+        ]
         # An assignment's target and its brackets give nothing away.
-        telling = re.sub(r"^[\w.,\s]*(=|\breturn\b)|[\s()\\]", "", " ".join(kept))
+        telling = re.sub(r"^[\w.,\s]*(=|\breturn\b)|[][\s(){}\\,]", "", " ".join(kept))
         if telling and (first in hidden or last in hidden):
             return f"only a part of the statement on lines {first}-{last} is blanked. {mend}"
         above = lines[first - 2].strip() if first > 1 else ""
@@ -200,26 +168,3 @@ def _statements(text: str) -> list[tuple[int, int]]:
             elif token.type not in layout:
                 first = first or token.start[0]
     return found
-
-
-def _secrets_of(cell: SourceCell, released: str) -> Iterator[str]:
-    """The cell's solution as a whole, since a line or two may well be given code too."""
-    removed = "\n".join(hidden_lines(cell.text).values())
-    if _is_telling(removed):
-        yield removed
-    given = _squeezed(released)
-    for part in re.split(r"(?m)^(?=[^\s#)])", without_markers(cell.text)):
-        if part.startswith("def ") and _squeezed(part) not in given:
-            yield part
-
-
-def _is_telling(code: str) -> bool:
-    lines = [line for line in map(_squeezed, code.split("\n")) if line]
-    lines = [line for line in lines if not line.startswith(("import", "from", "plt."))]
-    return len(lines) >= MIN_LINES and sum(map(len, lines)) >= MIN_CHARACTERS
-
-
-def _squeezed(text: str) -> str:
-    """Without docstrings, comments and spacing, in which copies differ."""
-    text = re.sub(r'(?s)""".*?"""', "", text)
-    return "".join("".join(_split(line)[0].split()) for line in text.split("\n"))

@@ -5,6 +5,13 @@ import re
 # An instructor's word that a mutant is as right as the solution.
 EQUIVALENT = re.compile(r"^[ \t]*# ?EQUIVALENT:(.*)\n?", re.MULTILINE)
 LINE_MARKER = re.compile(r"# ?SOLUTION")
+_CODE = re.compile(r"""[^#"']*+(?:(?:"[^"]*"|'[^']*')[^#"']*+)*+""")
+
+
+def split_comment(line: str) -> tuple[str, str]:
+    """A line's code, and its comment. A `#` in a string starts none."""
+    comment = _CODE.sub("", line, count=1)
+    return line.removesuffix(comment), comment
 
 
 def hidden_lines(text: str) -> dict[int, str]:

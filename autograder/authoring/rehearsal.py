@@ -122,6 +122,12 @@ def _read_probe(rehearsal: Rehearsal, cells: list[SourceCell], run: CellRun) -> 
         elif saved and saved != fresh and not (saved in _TRUE and fresh in _TRUE):
             change = f"{fresh[:60]!r}, not the saved {saved[:60]!r}"
             rehearsal.notes.append(f"{cell}: this test expects the solution's {change}.")
+        if not errors and re.match(r"np\.(True_|False_|\w+\d\()", fresh):
+            # What a NumPy function returns prints the same for every right answer.
+            rehearsal.notes += [
+                f"{cell}: this test expects {fresh[:40]}, which a right answer in plain Python "
+                "numbers does not show. Wrap its last line in bool(), int() or float()."
+            ] * (not statements[-1][0].startswith("np."))
         if shown:
             lines = shown.removesuffix("\n").split("\n")
             lines = [line if line.strip() else "<BLANKLINE>" for line in lines]

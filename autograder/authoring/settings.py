@@ -14,6 +14,7 @@ from autograder.bundle import CONFIG
 from autograder.otter_parts import otter_module
 
 LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".OTTER_LOG", ".git"}
+TEXT_FILES = (".py", ".ipynb", ".md", ".txt", ".html")
 _LOGIN = ("token", "course_id", "assignment_id")
 # Grading settings that are ours, not otter's.
 _OURS = ("gradescope_minutes", "gradescope_memory_mb")

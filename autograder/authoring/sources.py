@@ -63,12 +63,12 @@ def find_sources(course: str | Path, wanted: Iterable[str | Path] = ()) -> list[
         )
     taken = {path.stem: path.resolve() for path in known}
     for path in paths:
+        if (course / "student_release") in path.resolve().parents:
+            raise UsageError(f"{path} is a release. Give the source notebook it was built from.")
         if taken.setdefault(path.stem, path.resolve()) != path.resolve():
             raise UsageError(
                 f"{path} and {taken[path.stem]} would both be built as {path.stem}. Rename one."
             )
-        if (course / "student_release") in path.resolve().parents:
-            raise UsageError(f"{path} is a release. Give the source notebook it was built from.")
     return [Source(course, path) for path in dict.fromkeys(paths)]
 
 
