@@ -1,5 +1,6 @@
 """Which modules a piece of code imports, and what is known about the common ones."""
 
+import importlib.util
 import re
 import sys
 from collections.abc import Iterable
@@ -90,10 +91,15 @@ def installed_for(modules: Iterable[str]) -> list[str]:
     """The installed libraries that hold these modules, apart from otter and ourselves."""
     from importlib import metadata
 
-    tops = set(map(top_level, modules)) - {*sys.stdlib_module_names, "otter", "refcheck"}
+    tops = set(map(top_level, modules)) - {
+        *sys.stdlib_module_names,
+        "otter",
+        "refcheck",
+        "__main__",
+    }
     found = {top for top in tops if any(metadata.distributions(name=top))}
     # Reading every library's list of files is slow, and most are named after their module.
-    if others := tops - found:
+    if others := {top for top in tops - found if importlib.util.find_spec(top)}:
         providers = metadata.packages_distributions()
         found |= {name for top in others for name in providers.get(top, ())}
     return sorted(found - {OUR_NAME})

@@ -35,11 +35,9 @@ def prepare(bundle: Bundle, submissions: Callable[[], Iterable[Submission]]) -> 
         )
     everyone = iter(submissions())
     sample = list(itertools.islice(everyone, SAMPLE))
-    # Our own build has noted what the solution and its tests really imported.
-    recorded = set(bundle.manifest.imports)
-    needed, wanted = (recorded, recorded) if recorded else _course_imports(bundle, sample)
+    needed, wanted = _course_imports(bundle, sample)
     _refuse_what_is_missing(bundle, needed, sample, everyone)
-    if recorded:
+    if bundle.manifest.imports:
         return bundle.manifest.imports
     votes = Counter(name for work in sample for name in warmable(imported_by(_code(work))))
     popular = {name for name, count in votes.items() if 2 * count > len(sample)}
@@ -57,25 +55,26 @@ def unsupported(config: Mapping[str, Any]) -> str:
 
 
 def modules_used(bundle: Bundle, submission: Submission) -> set[str]:
-    """Every top-level module that grading this submission is seen to import."""
+    """The top-level modules that grading this submission is seen to import from elsewhere."""
     own = [
         data.decode(errors="replace") for n, data in submission.files.items() if n.endswith(".py")
     ]
     modules = imported_by("\n".join([_code(submission), *own])).union(
-        bundle.manifest.imports or _course_imports(bundle, [submission])[1]
+        _course_imports(bundle, [submission])[1]
     )
-    return set(map(top_level, modules))
+    return set(map(top_level, modules)) - _beside(bundle, [submission]) - {""}
 
 
 def _course_imports(bundle: Bundle, sample: list[Submission]) -> tuple[set[str], set[str]]:
-    """What tests and support modules cannot do without, and all that they import."""
-    needed: set[str] = set()
-    wanted: set[str] = set()
+    """What the solution, tests and support modules cannot do without, and all that they import."""
+    needed, wanted = set(bundle.manifest.imports), set(bundle.manifest.imports)
     for source in bundle.tests.values():
         # Doctests stand in strings.
         code = re.sub(r"\\n|>>> ", "\n", source)
-        needed |= imported_by(code, indented="try:" not in code)
         wanted |= imported_by(code)
+        # Our own build has told libraries from the modules that students write.
+        if not bundle.manifest.imports:
+            needed |= imported_by(code, indented="try:" not in code)
     # A support module counts only once something imports it.
     unread = {name for name in bundle.support_files if name.endswith(".py")}
     used = wanted.union(*(imported_by(_code(work)) for work in sample)) if unread else set()
@@ -88,7 +87,7 @@ def _course_imports(bundle: Bundle, sample: list[Submission]) -> tuple[set[str],
         for name in reached:
             code = bundle.support_files[name].decode("utf-8-sig", "replace")
             needed |= imported_by(code, indented=False)
-            wanted |= imported_by(code, indented=False)
+            wanted |= imported_by(code)
 
 
 def _refuse_what_is_missing(

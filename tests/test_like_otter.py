@@ -37,10 +37,10 @@ def exception_test(name, parameters, check, hidden=False):
 
 DOCTESTS = notebook(
     raw(
-        "# ASSIGNMENT CONFIG\nname: first\nexport_cell: false\nfiles: [data, units.py]\n"
+        "# ASSIGNMENT CONFIG\nname: first\nexport_cell: false\nfiles: [data]\n"
         "generate:\n  seed: 7\n  points_possible: 50"
     ),
-    "import random\nimport numpy as np\nimport pandas as pd\nimport units",
+    "import random\nimport numpy as np\nimport pandas as pd\nfrom data import units",
     *question(
         "table",
         "table = pd.read_csv('data/lengths.csv') # SOLUTION",
@@ -128,7 +128,7 @@ def assert_graded_alike(bundle, folder, out, totals):
 def test_doctests_checks_cell_seeds_ignored_cells_files_names_and_scripts(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "lengths.csv").write_text("metres\n2\n3\n")
-    (tmp_path / "units.py").write_text("def in_cm(metres):\n    return 100 * metres\n")
+    (tmp_path / "data" / "units.py").write_text("def in_cm(metres):\n    return 100 * metres\n")
     bundle, solution, release = assign(tmp_path, DOCTESTS)
     tagged = code_cell("x = 3") | {"metadata": {"tags": ["otter_ignore"]}}
     marked = code_cell("table = None") | {"metadata": {"otter": {"ignore": True}}}

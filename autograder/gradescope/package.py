@@ -1,6 +1,5 @@
 """Turns otter's bundle into one that grades on Gradescope with our engine."""
 
-import json
 import re
 import sys
 from importlib import metadata
@@ -15,8 +14,9 @@ from packaging.version import Version
 
 import refcheck
 from autograder import needs
-from autograder.bundle import CONFIG, Manifest
+from autograder.bundle import Bundle, Manifest
 from autograder.libraries import OUR_NAME, installed_for
+from autograder.submission import Submission
 
 PACKAGE = Path(__file__).parent.parent
 # Named one by one, because other parts of the package hold solutions.
@@ -35,15 +35,16 @@ def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> d
 
     A bundle that asks for something that only otter does keeps otter's entry point.
     """
-    config = json.loads(entries.get(CONFIG, b"{}"))
+    bundle = Bundle(entries)
     environment = yaml.safe_load(entries[needs.ENVIRONMENT])
     python = _pin_python(environment["dependencies"], pins_python)
     ours = metadata.distribution(OUR_NAME)
     runs_ours = python in SpecifierSet(ours.metadata["Requires-Python"])
-    if not runs_ours or needs.unsupported(config) or config.get("token"):
+    if not runs_ours or needs.unsupported(bundle.config) or bundle.config.get("token"):
         return entries
     wanted = [line for line in ours.requires or () if "extra ==" not in line]
-    _pin_libraries(environment["dependencies"], wanted, manifest.imports, python)
+    imports = needs.modules_used(bundle, Submission(manifest.release)).union(manifest.imports)
+    _pin_libraries(environment["dependencies"], wanted, imports, python)
     return {
         **entries,
         **_our_code(),
@@ -72,7 +73,7 @@ def _pin_python(dependencies: list[Any], pins_python: bool) -> str:
 
 
 def _pin_libraries(
-    dependencies: list[Any], ours: list[str], imports: tuple[str, ...], python: str
+    dependencies: list[Any], ours: list[str], imports: set[str], python: str
 ) -> None:
     """What is installed here wins over what is declared, since it gave the expected values."""
     section = next(each for each in dependencies if isinstance(each, dict) and "pip" in each)
