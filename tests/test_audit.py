@@ -122,6 +122,7 @@ def test_what_cannot_be_built_fails(tmp_path):
         ("y = f(a, b, axis=k)", {"y = f(b, a, axis=k)", "y = f(a, b)"}),
         ("y = np.sqrt(x.sum())", {"y = x.sum()", "y = np.sqrt(x.mean())"}),
         ("y = é <= b", {"y = é >= b", "y = é < b"}),
+        ("y = [1, 2, 3, -4]", {"y = [2, 2, 3, -4]"}),
         ("y += a", {"y -= a", ""}),
         ("plt.plot(x, y, alpha=0.5)", {"plt.plot(y, x, alpha=0.5)", ""}),
         ("plt.title(a + 1)", set()),

@@ -127,6 +127,12 @@ def test_a_strict_test_gets_fresh_records(tmp_path):
         assert value.encode() in build(tmp_path)[0].release["refcheck.json"]
 
 
+def test_a_small_edit_to_a_large_input_is_not_rounding(tmp_path):
+    for value in ("1000000001.0", "1000000002.0"):
+        write_source(tmp_path, question(tests=reference("a", "double", value)), FUNCTION_TESTS)
+        assert value.encode() in build(tmp_path)[0].release["refcheck.json"]
+
+
 def test_check_and_a_failed_build_write_nothing(copy):
     before = snapshot(copy)
     write_source(copy, [cell for cell in CELLS if cell != "import decimal"], CONFIG)

@@ -65,7 +65,7 @@ class Compiled:
     def release(self) -> dict[str, bytes]:
         """The release folder's files."""
         notebook = copy.deepcopy(self.release_notebook)
-        minor = notebook["nbformat_minor"] = self.outline.notebook.nbformat_minor
+        minor = notebook["nbformat_minor"] = self.outline.notebook.get("nbformat_minor", 0)
         seen: Counter[str] = Counter()
         for cell in notebook["cells"]:
             seen[text := "".join(cell["source"])] += 1
@@ -110,7 +110,8 @@ def compile_source(
 
 def _staged(outline: Outline, settings: Settings, expected: Mapping[str, str]) -> dict[str, Any]:
     config = f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings.config)}"
-    cells = [{"id": "config", "cell_type": "raw", "metadata": {}, "source": config}]
+    key = next((cell.node.id for cell in outline.block("config")), "config")
+    cells = [{"id": key, "cell_type": "raw", "metadata": {}, "source": config}]
     for key, cell in outline.cells.items():
         if cell.block == "config":
             continue

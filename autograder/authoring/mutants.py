@@ -12,6 +12,8 @@ from autograder.authoring.markers import EQUIVALENT, as_python, hidden_lines
 from autograder.authoring.outline import SourceCell
 from autograder.submission import Submission
 
+MAX_ENTRIES = 3
+
 
 def _both_ways(*pairs: tuple[Any, Any]) -> dict[Any, Any]:
     return {b: a for a, b in pairs} | dict(pairs)
@@ -140,9 +142,16 @@ def _edits(node: Any, hidden: dict[int, str]) -> Iterator[Any]:
     for name, value in ast.iter_fields(node):
         if isinstance(value, ast.AST) and name != "annotation":
             yield from (_with(node, **{name: edit}) for edit in _edits(value, hidden))
-        for at, item in enumerate(value if isinstance(value, list) else ()):
+        items = value if isinstance(value, list) else []
+        # In a table of data, one changed entry tells as much as all of them.
+        is_data = name == "elts" and len(items) > MAX_ENTRIES and all(map(_is_literal, items))
+        for at, item in enumerate(items[:1] if is_data else items):
             for edit in _edits(item, hidden) if isinstance(item, ast.AST) else ():
                 yield _with(node, **{name: [*value[:at], edit, *value[at + 1 :]]})
+
+
+def _is_literal(node: ast.expr) -> bool:
+    return not any(isinstance(part, ast.Name) for part in ast.walk(node))
 
 
 def _called(call: ast.Call) -> str:

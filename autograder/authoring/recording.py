@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,10 @@ from refcheck import records
 
 # By question, in the format that refcheck/records.py describes.
 Records = dict[str, Any]
-# Differences below this share of an array's largest value are rounding.
-ROUNDING = 1e-9
-NEAR_ZERO = 1e-11
+# Differences below this share of an array's largest value are rounding. Outputs magnify it.
+INPUT_ROUNDING, OUTPUT_ROUNDING = 1e-12, 1e-7
+# A result that is zero but for rounding has no size of its own to go by.
+SMALLEST_SCALE = 1e-3
 
 
 def shipped(recorded: Records) -> dict[str, bytes]:
@@ -65,15 +65,18 @@ def _settled(new: Any, old: Any) -> Any:
     return new
 
 
-def _alike(new: Any, old: Any, scale: float = 0.0) -> bool:
+def _alike(new: Any, old: Any, share: float = OUTPUT_ROUNDING, scale: float = 0.0) -> bool:
     if type(new) is not type(old):
         return False
     if isinstance(new, float):
-        return math.isclose(new, old, rel_tol=ROUNDING, abs_tol=max(ROUNDING * scale, NEAR_ZERO))
+        return bool(abs(new - old) <= share * max(abs(new), scale, SMALLEST_SCALE))
     if isinstance(new, dict):
-        return new.keys() == old.keys() and all(_alike(new[key], old[key]) for key in new)
+        return new.keys() == old.keys() and all(
+            _alike(new[key], old[key], INPUT_ROUNDING if key == "arguments" else share)
+            for key in new
+        )
     if isinstance(new, list):
         scale = max((abs(item) for item in new if isinstance(item, float)), default=0.0)
         pairs = zip(new, old, strict=False)
-        return len(new) == len(old) and all(_alike(*pair, scale) for pair in pairs)
+        return len(new) == len(old) and all(_alike(*pair, share, scale) for pair in pairs)
     return bool(new == old)

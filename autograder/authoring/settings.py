@@ -33,7 +33,7 @@ class Settings:
 
     @property
     def uses_doctests(self) -> bool:
-        return bool(self.config.get("tests", {}).get("ok_format", True))
+        return bool((self.config.get("tests") or {}).get("ok_format", True))
 
 
 def gather_settings(source: Source, outline: Outline) -> Settings:
@@ -61,10 +61,23 @@ def gather_settings(source: Source, outline: Outline) -> Settings:
             f"{place}: the assignment uses {feature}, which autograder does not run. Remove that "
             "setting, or build with `otter assign`."
         )
+    seed = config.get("seed") or {}
+    if not isinstance(seed, dict):
+        raise Refused(f"{place}: `seed` takes `variable`, `autograder_value` and `student_value`.")
+    for value in (generate.get("seed"), seed.get("autograder_value")):
+        if value is not None and not (isinstance(value, int) and 0 <= value < 2**32):
+            raise Refused(
+                f"{place}: a seed must be a whole number from 0 to 2**32 - 1, not {value}."
+            )
     if login := [key for key in _LOGIN if generate.pop(key, None)]:
         notes.append(f"Left out {', '.join(login)}: nothing logs in or uploads to Gradescope.")
     if pdfs := [key for key in ("solutions_pdf", "template_pdf") if config.pop(key, None)]:
         notes.append(f"No PDF is made for {' or '.join(pdfs)}; `otter assign` makes those.")
+    # YAML reads these as numbers and dates.
+    if config.get("name"):
+        config["name"] = str(config["name"])
+    if config.get("python_version") == 3.1:
+        config["python_version"] = "3.10"
     config["suppress_no_tests_warning"] = True
 
     for key in ("requirements", "environment"):

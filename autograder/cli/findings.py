@@ -8,6 +8,7 @@ from rich.table import Table
 from autograder.authoring.audit import Audit, Tally
 from autograder.cli.terminal import console, printable
 
+_WIDTH = 100
 _COLUMNS = ("points", "blank", "right", "mistakes", "hints", "mutants", "equiv.", "seeds")
 
 
@@ -28,9 +29,16 @@ def show_audit(audit: Audit) -> None:
         console.print(table)
     for mutant in audit.survivors:
         console.print(f"\n{mutant.cell}: this mutant gets full marks.")
-        console.print(f"  - {mutant.old}", style="red")
-        if mutant.new:
-            console.print(f"  + {mutant.new}", style="green")
+        # A long statement is shown from shortly before its change.
+        pairs = enumerate(zip(mutant.old, mutant.new, strict=False))
+        start = next((at for at, (a, b) in pairs if a != b), len(mutant.new)) - _WIDTH // 2
+        start = max(start, 0) if len(mutant.old) > _WIDTH else 0
+        for sign, code, style in (("-", mutant.old, "red"), ("+", mutant.new, "green")):
+            if code:
+                shown = "..." * bool(start) + code[start : start + _WIDTH]
+                console.print(
+                    f"  {sign} {shown}{'...' * (len(code) > start + _WIDTH)}", style=style
+                )
     if audit.survivors:
         console.print(
             "\nAdd a test for each. If one is as right as the solution, put a line into its cell "
