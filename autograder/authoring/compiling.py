@@ -111,7 +111,9 @@ def compile_source(
 def _staged(outline: Outline, settings: Settings, expected: Mapping[str, str]) -> dict[str, Any]:
     config = f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings.config)}"
     key = next((cell.node.id for cell in outline.block("config")), "config")
-    cells = [{"id": key, "cell_type": "raw", "metadata": {}, "source": config}]
+    cells: list[dict[str, Any]] = [
+        {"id": key, "cell_type": "raw", "metadata": {}, "source": config}
+    ]
     for key, cell in outline.cells.items():
         if cell.block == "config":
             continue
