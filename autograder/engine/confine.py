@@ -19,12 +19,7 @@ _PR_GET_SECCOMP = 21
 
 def require_protection(secrets: Iterable[Path]) -> None:
     """Refuse to go on unless submissions can be kept from the network and from `secrets`."""
-    if lack := missing_protection():
-        raise UsageError(
-            f"Submissions cannot be kept from your files and the network here: {lack}. Grade on "
-            "Linux 5.13 or later (Ubuntu 22.04 will do), in WSL2 or in a Linux container. If you "
-            "trust every submission, pass --unconfined."
-        )
+    require_confinement()
     roots = readable.roots()
     for secret in (*secrets, Path(tempfile.gettempdir())):
         if exposed := roots.intersection((secret.resolve(), *secret.resolve().parents)):
@@ -34,7 +29,16 @@ def require_protection(secrets: Iterable[Path]) -> None:
             )
 
 
-def missing_protection() -> str | None:
+def require_confinement() -> None:
+    if lack := _missing_protection():
+        raise UsageError(
+            f"Submissions cannot be kept from your files and the network here: {lack}. Grade on "
+            "Linux 5.13 or later (Ubuntu 22.04 will do), in WSL2 or in a Linux container. If you "
+            "trust every submission, pass --unconfined."
+        )
+
+
+def _missing_protection() -> str | None:
     if sys.platform != "linux":
         return "this system is not Linux"
     if not can_fork():

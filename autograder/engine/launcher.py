@@ -1,90 +1,203 @@
 """Starts the template, and a fresh process from it for each run of a notebook."""
 
+import contextlib
 import json
 import os
-import shutil
+import signal
+import site
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
+from autograder.engine import confine, readable, scratch, template
 from autograder.engine.limits import Limits
 from autograder.engine.sandbox import Sandbox
 
-INHERITED = ("PYTHONPATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+if TYPE_CHECKING:
+    from autograder.engine.spawn import Spawner, Start
+
+# "container" applies whatever the kernel offers and never refuses. Root becomes another user.
+Confined = bool | Literal["container"]
+
+# What an interpreter needs in order to start and to compute as ours does.
+INHERITED = (
+    "PYTHONHOME",
+    "PYTHONNOUSERSITE",
+    "PYTHONPYCACHEPREFIX",
+    "LD_LIBRARY_PATH",
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2_SIZE",
+    "SYSTEMROOT",
+    "WINDIR",
+    "COMSPEC",
+    "PATHEXT",
+)
+# Ids that systems give to no account.
+SPARE_USERS = range(62000, 65000)
+_BOOTSTRAP = """import json, pkgutil, sys
+if sys.argv[1] not in sys.path: sys.path.append(sys.argv[1])
+function, settings = sys.argv[2], json.loads(sys.argv[3])
+del sys.argv[1:]
+pkgutil.resolve_name(function)(settings)"""
 
 
 class Launcher:
     """Returns at once; the template warms while the caller goes on."""
 
-    def __init__(self, imports: Sequence[str], *, confined: bool) -> None:
-        self.home = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
-        self.scratch = self.home / "submission"
+    def __init__(self, imports: Sequence[str], *, confined: Confined) -> None:
+        if confined is True:
+            confine.require_confinement()
+        self._forks = confine.can_fork() or (bool(confined) and sys.platform == "linux")
+        abi = confine.landlock_abi() if confined and self._forks else None
+        self._user: int | None = None
+        if confined == "container" and self._forks and os.geteuid() == 0:
+            self._user = SPARE_USERS[int.from_bytes(os.urandom(4)) % len(SPARE_USERS)]
         self.protections: tuple[str, ...] = ()
-        self.control, theirs = socket.socketpair()
-        environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}",
-            "HOME": str(self.scratch),
-            "TMPDIR": str(self.scratch),
-            "LANG": "C.UTF-8",
-            "PYTHONHASHSEED": "0",
-            "OPENBLAS_NUM_THREADS": "1",
-            "OMP_NUM_THREADS": "1",
-            "MKL_NUM_THREADS": "1",
-            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-            "MPLCONFIGDIR": str(Path.home() / ".cache" / "notebook-autograder"),
-        }
-        self.scratch.mkdir()
-        with theirs:
-            self.template = subprocess.Popen(
-                [sys.executable, "-P", "-m", "autograder.engine.template"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                env=environment,
-                cwd=self.home,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-            settings = {
+        # Closed to submissions but for their own folder, and removed even if we are killed.
+        self.home = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
+        self._source: _Forker | Spawner | None = None
+        try:
+            self.home.chmod(0o711 if self._user else 0o700)
+            self._scratch = scratch.Scratch(self.home, self._user)
+            self._settings = {
                 "imports": list(imports),
                 "home": str(self.home),
-                "scratch": str(self.scratch),
-                "control": theirs.fileno(),
+                "scratch": str(self._scratch.path),
+                "abi": abi,
+                "user": self._user,
             }
-        assert self.template.stdin
-        with self.template.stdin as pipe:
-            pipe.write(json.dumps(settings).encode())
+            self._source = self._new_source()
+        except BaseException:
+            self.close()
+            raise
 
-    @contextmanager
+    @contextlib.contextmanager
     def start(self, files: Mapping[str, bytes], limits: Limits) -> Iterator[Sandbox]:
         """A process in a folder that holds just `files`. Nothing of it is left afterwards."""
-        shutil.rmtree(self.scratch)
-        self.scratch.mkdir()
-        for name, data in files.items():
-            (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.scratch / name).write_bytes(data)
+        self._scratch.clear()
+        source = self._source = self._source or self._new_source()
         ours, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self.control, [b"."], [theirs.fileno()])
-        pid = int.from_bytes(self._hear(4))
         with ours:
+            with theirs, self._replaced_on_failure():
+                pid, protections = source.launch(theirs, limits)
+            self.protections = tuple(protections)
             try:
-                yield Sandbox(ours, pid, limits)
+                # Only now: while libraries load, unconfined, they read settings from this folder.
+                self._scratch.fill(files)
+                yield Sandbox(ours, pid, limits, self._scratch, self._user)
             finally:
-                self.control.sendall(b".")
-                self._hear(1)
-
-    def _hear(self, size: int) -> bytes:
-        data = self.control.recv(size, socket.MSG_WAITALL)
-        if len(data) < size:
-            raise RuntimeError("the template process ended")
-        return data
+                with self._replaced_on_failure():
+                    source.end_run()
+        self._scratch.require_space()
 
     def close(self) -> None:
-        self.control.close()
-        self.template.kill()
-        self.template.wait()
-        shutil.rmtree(self.home, ignore_errors=True)
+        self._close_source()
+        scratch.remove(self.home)
+
+    @contextlib.contextmanager
+    def _replaced_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self._close_source()
+            if not isinstance(error, ConnectionError):
+                raise
+            log = (self.home / "log").read_text(errors="replace").strip()
+            cause = log.rpartition("\n")[2] or "it was killed"
+            raise RuntimeError(f"the process that starts submissions ended: {cause}") from None
+
+    def _close_source(self) -> None:
+        source, self._source = self._source, None
+        if source:
+            source.close()
+
+    def _new_source(self) -> "_Forker | Spawner":
+        if self._forks:
+            return _Forker(self._start_python)
+        from autograder.engine.spawn import Spawner
+
+        return Spawner(self._start_python)
+
+    def _start_python(
+        self, function: Callable[..., Any], settings: dict[str, Any], **options: Any
+    ) -> "subprocess.Popen[bytes]":
+        name = f"{function.__module__}:{function.__name__}"
+        arguments = str(readable.PACKAGE.parent), name, json.dumps(self._settings | settings)
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+        with (self.home / "log").open("wb") as log:
+            return subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments],
+                env=_environment(self._scratch.path),
+                cwd=self.home,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                **streams | options,
+            )
+
+
+class _Forker:
+    """The supervisor's side of the template."""
+
+    def __init__(self, start: "Start") -> None:
+        self._control, theirs = socket.socketpair()
+        self._replies = self._control.makefile("rb")
+        self._group: int | None = None
+        with theirs:
+            settings = {"control": theirs.fileno()}
+            self._template = start(template.main, settings, pass_fds=[theirs.fileno()])
+
+    def launch(self, channel: socket.socket, limits: Limits) -> tuple[int, list[str]]:
+        socket.send_fds(self._control, [json.dumps(vars(limits)).encode()], [channel.fileno()])
+        pid, protections = self._hear()
+        self._group = pid
+        return pid, protections
+
+    def end_run(self) -> None:
+        self._kill_group()
+        self._control.sendall(b".")
+        self._hear()
+
+    def close(self) -> None:
+        self._kill_group()
+        self._template.kill()
+        self._template.wait()
+        self._replies.close()
+        self._control.close()
+
+    def _kill_group(self) -> None:
+        """The template does this too, but it may be dead, or slow among a thousand processes."""
+        group, self._group = self._group, None
+        if group:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(group, signal.SIGKILL)
+
+    def _hear(self) -> Any:
+        if not (line := self._replies.readline()):
+            raise ConnectionResetError
+        return json.loads(line)
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """Nothing of the instructor's, and nothing that would make two runs differ."""
+    environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    if paths := os.environ.get("PYTHONPATH"):
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
+    return {
+        **environment,
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(folder)),
+        **dict.fromkeys(("USER", "USERNAME"), "student"),
+        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+        "PATH": os.pathsep.join((os.path.dirname(sys.executable), os.defpath)),
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        # Matplotlib lists the fonts once, rather than once for each template.
+        "MPLCONFIGDIR": os.path.expanduser(os.path.join("~", ".cache", "notebook-autograder")),
+    }

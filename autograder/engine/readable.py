@@ -59,11 +59,6 @@ def withheld() -> set[Path]:
     return {PACKAGE, *(copy.resolve() for copy in copies if os.path.exists(copy))}
 
 
-def font_cache() -> str:
-    """Matplotlib lists the fonts once, rather than once for each template."""
-    return os.path.expanduser(os.path.join("~", ".cache", "notebook-autograder"))
-
-
 def _shared_libraries() -> Iterator[str]:
     for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep):
         if os.path.isabs(folder) and os.access(folder, os.R_OK):

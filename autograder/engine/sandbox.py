@@ -3,23 +3,43 @@
 import socket
 import struct
 import time
-
-import psutil
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from autograder.engine.limits import Limits, Stopped
+from autograder.engine.scratch import Scratch
 from autograder.results import Trouble
 
+if TYPE_CHECKING:
+    from autograder.engine.watchdog import Watchdog
+
 POLL_SECONDS = 0.05
+# A tight limit on memory is polled more often, so that it is not passed by much.
+POLL_SECONDS_PER_MB = 0.00004
+MIN_WAIT_SECONDS = 0.001
 MAX_REPLY_BYTES = 48 << 20
+READ_BYTES = 1 << 16
 LENGTH = struct.Struct("!I")
 
 
 class Sandbox:
-    def __init__(self, channel: socket.socket, pid: int, limits: Limits) -> None:
+    def __init__(
+        self, channel: socket.socket, pid: int, limits: Limits, scratch: Scratch, user: int | None
+    ) -> None:
         self.channel, self.pid, self.limits = channel, pid, limits
+        self._scratch, self._user = scratch, user
         # Time charged so far, which leaves out waiting for a busy machine.
         self.seconds = 0.0
-        self._peak = 0
+        self._interval = min(POLL_SECONDS, POLL_SECONDS_PER_MB * max(limits.memory_mb, 250))
+        # Time that the watchdog has charged, and time waited since it last looked.
+        self._charged = self._waited = 0.0
+
+    @cached_property
+    def _watchdog(self) -> "Watchdog":
+        """Most runs are over before it is needed."""
+        from autograder.engine.watchdog import Watchdog
+
+        return Watchdog(self.pid, self.limits, self._scratch, self._user)
 
     def exchange(self, request: bytes, until: float, deadline: float | None = None) -> bytes:
         """Send a framed request and return the reply's body, or raise `Stopped`.
@@ -27,26 +47,39 @@ class Sandbox:
         The process may run until `self.seconds` reaches `until`, or `time.monotonic()` reaches
         `deadline`.
         """
-        self.channel.settimeout(POLL_SECONDS)
-        data, last = bytearray(), time.monotonic()
-        try:
-            self.channel.sendall(request)
-            while len(data) < 4 or len(data) < 4 + LENGTH.unpack_from(data)[0]:
-                try:
-                    if not (part := self.channel.recv(1 << 18)) or len(data) > MAX_REPLY_BYTES:
-                        raise Stopped(Trouble.CRASH)
-                    data += part
-                except TimeoutError:
-                    if self.peak_memory_mb() > self.limits.memory_mb:
-                        raise Stopped(Trouble.MEMORY) from None
-                now = time.monotonic()
-                self.seconds, last = self.seconds + now - last, now
-                if self.seconds > until or (deadline and now > deadline):
-                    raise Stopped(Trouble.TIMEOUT)
-        except OSError:
-            raise Stopped(Trouble.CRASH) from None
-        return bytes(data[4:])
+        unsent, reply = memoryview(request), bytearray()
+        while not _is_whole(reply):
+            if self._waited >= self._interval:
+                self._charged += self._watchdog.inspect(self._waited, self._interval)
+                self.seconds, self._waited = max(self.seconds, self._charged), 0.0
+            started = time.monotonic()
+            if self.seconds > until or (deadline is not None and started > deadline):
+                raise Stopped(Trouble.TIMEOUT)
+            self.channel.settimeout(max(self._interval - self._waited, MIN_WAIT_SECONDS))
+            try:
+                if unsent:
+                    unsent = unsent[self.channel.send(unsent) :]
+                elif part := self.channel.recv(READ_BYTES):
+                    reply += part
+                else:
+                    raise Stopped(Trouble.CRASH)
+            except TimeoutError:
+                pass
+            except ConnectionError:
+                raise Stopped(Trouble.CRASH) from None
+            self._waited += time.monotonic() - started
+        self.seconds = max(self.seconds, self._charged + min(self._waited, self._interval))
+        return bytes(memoryview(reply)[LENGTH.size :])
 
     def peak_memory_mb(self) -> int:
-        self._peak = max(self._peak, psutil.Process(self.pid).memory_info().rss >> 20)
-        return self._peak
+        self._watchdog.measure_memory()
+        return self._watchdog.peak_memory_mb
+
+
+def _is_whole(reply: bytearray) -> bool:
+    if len(reply) < LENGTH.size:
+        return False
+    length: int = LENGTH.unpack_from(reply)[0]
+    if length > MAX_REPLY_BYTES:
+        raise Stopped(Trouble.CRASH)
+    return len(reply) >= LENGTH.size + length

@@ -1,48 +1,144 @@
-"""The warm process from which each submission is forked. It never sees hidden data."""
+"""The warm process from which each submission is forked. It never sees hidden data.
+
+For each run the supervisor sends the limits and a channel, and gets a line of JSON. It then sends
+a byte to end the run, and gets another line. When the supervisor goes, the template clears up.
+"""
 
 import contextlib
+import ctypes
 import gc
 import json
 import os
-import shutil
 import signal
 import socket
-import sys
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from autograder.engine.kernel import Kernel
+from autograder.engine import backstops, passage, scratch
+
+if TYPE_CHECKING:
+    from autograder.engine.cage import Cage
+    from autograder.engine.kernel import Kernel
+
+READY = b"."
+MAX_MESSAGE = 1 << 16
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
-def main() -> None:
-    settings = json.loads(sys.stdin.readline())
-    kernel = Kernel(settings["imports"], settings["home"])
+def main(settings: dict[str, Any]) -> NoReturn:
     control = socket.socket(fileno=settings["control"])
-    # Keeps the collector from touching, and so copying, the shared pages.
-    gc.freeze()
-    while True:
-        _, channels, _, _ = socket.recv_fds(control, 1, 1)
-        if not channels:
-            break
-        pid = os.fork()
-        if pid == 0:
-            try:
-                control.close()
-                os.setpgid(0, 0)
-                os.chdir(settings["scratch"])
-                kernel.serve(socket.socket(fileno=channels[0]))
-            finally:
-                os._exit(1)
-        os.setpgid(pid, pid)
-        os.close(channels[0])
+    # When everything is told to stop, the template stays to clear up after its supervisor.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    try:
+        Template(settings, control).serve()
+    except ConnectionError:
+        pass
+    except BaseException:
+        traceback.print_exc()
+        control.shutdown(socket.SHUT_WR)
         with contextlib.suppress(OSError):
-            control.sendall(pid.to_bytes(4))
-            control.recv(1)
-        os.killpg(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-        with contextlib.suppress(OSError):
-            control.sendall(b".")
-    shutil.rmtree(settings["home"], ignore_errors=True)
+            while control.recv(MAX_MESSAGE):
+                pass
+    scratch.remove(Path(settings["home"]))
     os._exit(0)
 
 
-if __name__ == "__main__":
-    main()
+class Template:
+    def __init__(self, settings: dict[str, Any], control: socket.socket) -> None:
+        self.control, self.scratch, self.user = control, settings["scratch"], settings["user"]
+        self.prctl = ctypes.CDLL(None).prctl
+        # Orphans become our children, so that none gets away.
+        self.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        # When memory runs out, the kernel should take the largest fork and not the supervisor.
+        with contextlib.suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        if self.user:
+            passage.open_passages()
+        self.cage, self.kernel = _warm_up(settings)
+        self.protections = json.dumps(self.cage.protections if self.cage else []).encode()
+        # Keeps the collector from touching, and so copying, the shared pages.
+        gc.freeze()
+
+    def serve(self) -> None:
+        while True:
+            request, channels, _, _ = socket.recv_fds(self.control, MAX_MESSAGE, 1)
+            if not channels:
+                return
+            self._run(channels[0], json.loads(request))
+            self.control.sendall(b"{}\n")
+
+    def _run(self, channel: int, limits: dict[str, int]) -> None:
+        if self.cage:
+            self.cage.prepare()
+        ours, theirs = socket.socketpair()
+        pid = os.fork()
+        if pid == 0:
+            ours.close()
+            self._become_submission(theirs, channel, limits)
+        theirs.close()
+        os.close(channel)
+        try:
+            with ours:
+                report, listeners, _, _ = socket.recv_fds(ours, MAX_MESSAGE, 1)
+            if report != READY:
+                raise RuntimeError(f"a fork could not be set up: {report.decode() or 'it died'}")
+            self.control.sendall(b"[%d, %b]\n" % (pid, self.protections))
+            if listeners and self.cage:
+                self.cage.broker(listeners[0], pid, limits["file_mb"] << 20).serve(self.control)
+            self.control.recv(1)
+        finally:
+            _end_all(pid)
+
+    def _become_submission(
+        self, report: socket.socket, channel: int, limits: dict[str, int]
+    ) -> NoReturn:
+        try:
+            self.control.close()
+            os.setpgid(0, 0)
+            os.chdir(self.scratch)
+            os.set_inheritable(channel, False)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            backstops.impose(limits["memory_mb"], limits["file_mb"])
+            listener = self.cage.enter() if self.cage else None
+            if self.user:
+                backstops.limit_tasks(2 * limits["processes"])
+            self.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+            socket.send_fds(report, [READY], [listener.fileno()] if listener else [])
+            if listener:
+                listener.close()
+            report.close()
+            self.kernel.serve(socket.socket(fileno=channel))
+        except BaseException as error:
+            report.sendall(ascii(error).encode())
+        finally:
+            os._exit(1)
+
+
+def _warm_up(settings: dict[str, Any]) -> tuple["Cage | None", "Kernel"]:
+    from autograder.engine.kernel import Kernel
+
+    if settings["abi"] is None:
+        return None, Kernel(settings["imports"], settings["home"])
+    from autograder.engine import cage, locks
+
+    locks.keep_private()
+    kernel = Kernel(settings["imports"], settings["home"])
+    return cage.Cage(settings["scratch"], settings["abi"], settings["user"]), kernel
+
+
+def _end_all(leader: int) -> None:
+    """Returns once the template has no child left."""
+    for kill in (os.killpg, os.kill):
+        with contextlib.suppress(ProcessLookupError):
+            kill(leader, signal.SIGKILL)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.waitpid(-leader, 0)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG) == (0, 0):
+                # Only an unconfined process can have left the group.
+                from autograder.engine.watchdog import family, kill_all
+
+                kill_all(family(os.getpid())[1:])

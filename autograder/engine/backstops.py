@@ -1,0 +1,38 @@
+"""Limits that the kernel holds a submission to, even between two looks of the watchdog."""
+
+import mmap
+import os
+import sys
+
+if sys.platform != "win32":
+    import resource
+
+
+def impose(memory_mb: int, file_mb: int) -> None:
+    """Called in the submission's process, before any of its code."""
+    quiet = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(quiet, stream)
+    os.close(quiet)
+    if sys.platform == "win32":
+        return
+    _lower(resource.RLIMIT_FSIZE, file_mb << 20)
+    # Only at exactly 1 does Linux also spare the crash reporter that dumps are piped to.
+    _lower(resource.RLIMIT_CORE, 1 if sys.platform == "linux" else 0)
+    if sys.platform == "linux":
+        statm = os.open("/proc/self/statm", os.O_RDONLY)
+        inherited = int(os.read(statm, 200).split()[5]) * mmap.PAGESIZE
+        os.close(statm)
+        # Twice over, since this also counts what is never touched, such as threads' stacks.
+        _lower(resource.RLIMIT_DATA, inherited + (2 * memory_mb << 20))
+
+
+def limit_tasks(count: int) -> None:
+    """The kernel counts by user, so this suits only a submission with a user of its own."""
+    _lower(resource.RLIMIT_NPROC, count)
+
+
+def _lower(kind: int, limit: int) -> None:
+    _, hard = resource.getrlimit(kind)
+    limit = limit if hard == resource.RLIM_INFINITY else min(limit, hard)
+    resource.setrlimit(kind, (limit, limit))

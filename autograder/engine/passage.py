@@ -1,0 +1,52 @@
+"""Lets an unprivileged user import from a Python that lies in a folder closed to it, like /root.
+
+Root opens what lies just inside the closed folder, and imports go through that descriptor. No
+mode changes, and the rest of the closed folder stays closed.
+"""
+
+import os
+import stat
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def open_passages() -> None:
+    """Call before importing libraries, as they remember where their files are."""
+    prefixes = {Path(prefix) for prefix in (sys.prefix, sys.base_prefix)}
+    entrances = {_entrance(path) for prefix in prefixes for path in (prefix, prefix.resolve())}
+    passages = {
+        f"{entrance}/": f"/proc/self/fd/{os.open(entrance, os.O_PATH)}/"
+        for entrance in entrances
+        if entrance
+    }
+    if not passages:
+        return
+
+    def rerouted(path: Any) -> Any:
+        for entrance in sorted(passages, reverse=True):
+            if isinstance(path, str) and path.startswith(entrance):
+                return passages[entrance] + path.removeprefix(entrance)
+        return path
+
+    sys.path[:] = map(rerouted, sys.path)
+    for module in list(sys.modules.values()):
+        if isinstance(folders := getattr(module, "__path__", None), list):
+            folders[:] = map(rerouted, folders)
+
+    resolve = os.path.realpath
+
+    def resolve_but_for_passages(path: Any, **options: Any) -> Any:
+        """Matplotlib resolves its fonts' paths, which would lead back to the closed folder."""
+        if str(path).startswith(tuple(passages.values())):
+            return os.path.normpath(path)
+        return resolve(path, **options)
+
+    os.path.realpath = resolve_but_for_passages
+
+
+def _entrance(prefix: Path) -> Path | None:
+    for path in (prefix, *prefix.parents):
+        if not path.parent.stat().st_mode & stat.S_IXOTH:
+            return path
+    return None

@@ -1,0 +1,139 @@
+"""Which system calls a submission may make. This covers what Landlock's first version lacks."""
+
+import errno
+import os
+
+from seccompy import Action, CmpOp, Filter, FilterFlag, syscall_nr
+
+# Left out: sockets, io_uring, SysV and POSIX IPC, keyrings, ptrace, mounts, namespaces, inotify,
+# memory that no process is charged for, and new calls whose arguments a filter cannot see.
+_HARMLESS = """
+    read write futex mmap munmap mprotect mremap brk madvise close newfstatat fstat lseek recvfrom
+    sendto getpid gettid rt_sigaction rt_sigprocmask rt_sigreturn
+    access alarm arch_prctl capget capset chdir clock_getres clock_gettime clock_nanosleep
+    close_range copy_file_range creat dup dup2 dup3 epoll_create epoll_create1 epoll_ctl
+    epoll_pwait epoll_pwait2 epoll_wait eventfd eventfd2 execve execveat exit exit_group faccessat
+    faccessat2 fadvise64 fchdir fdatasync flock fork fstatfs fsync ftruncate get_mempolicy getcpu
+    getcwd getdents getdents64 getegid geteuid getgid getgroups getitimer getpeername getpgid
+    getpgrp getppid getpriority getrandom getresgid getresuid getrlimit getrusage getsid
+    getsockname getsockopt gettimeofday getuid landlock_add_rule landlock_create_ruleset
+    landlock_restrict_self link linkat lstat mbind membarrier mincore mkdir mkdirat mknod mknodat
+    mlock msync munlock nanosleep pause pidfd_open pipe pipe2 poll ppoll prctl pread64 preadv
+    preadv2 pselect6 pwrite64 pwritev pwritev2 readahead readlink readlinkat readv recvmsg rename
+    renameat renameat2 restart_syscall rmdir rseq rt_sigpending rt_sigsuspend rt_sigtimedwait
+    sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam
+    sched_getscheduler sched_yield seccomp select sendfile sendmsg set_mempolicy set_robust_list
+    set_tid_address setgroups setitimer setresgid setresuid setrlimit setsockopt shutdown
+    sigaltstack signalfd signalfd4 splice stat statfs statx symlink symlinkat sysinfo time
+    timer_create timer_delete timer_gettime timer_settime timerfd_create timerfd_gettime
+    timerfd_settime times umask uname unlink unlinkat vfork wait4 waitid writev
+"""
+SIGNALS = "kill tkill tgkill"
+METADATA = "chmod fchmod fchmodat chown fchown lchown fchownat utimensat"
+_REGROUPING = "setsid setpgid"
+_UNSUPPORTED = """
+    fallocate setxattr lsetxattr fsetxattr getxattr lgetxattr fgetxattr listxattr llistxattr
+    flistxattr removexattr lremovexattr fremovexattr
+"""
+
+_INT = 0xFFFFFFFF
+_ACCESS_MODE = 3
+_NEW_NAMESPACES = 0x7E020000
+_AF_UNIX, _SOCK_STREAM, _SOCK_TYPE = 1, 1, 0xF
+_F_SETOWN, _F_SETOWN_EX, _F_SETLEASE = 8, 15, 1024
+_BROKER_IOCTLS, _TERMINAL_IOCTLS, _TIOCSTI, _TIOCLINUX = 0x2100, 0x5400, 0x5412, 0x541C
+
+
+def template_filter() -> Filter:
+    """All that the template can live with too. Forks inherit it, which costs them nothing."""
+    rules = Filter(Action.ERRNO | errno.ENOSYS)
+    for call in numbers(f"{_HARMLESS} {SIGNALS} {METADATA} {_REGROUPING} truncate").values():
+        rules.allow(call)
+    for call in numbers(_UNSUPPORTED).values():
+        rules.errno(call, errno.ENOTSUP)
+    rules.errno("socket", errno.EACCES)
+
+    def allow_if(call: str, *conditions: tuple[int, int, int, int]) -> None:
+        rules.allow(call, args=conditions)
+        rules.errno(call, errno.EPERM)
+
+    def refuse_if(call: str, *conditions: tuple[int, int, int, int]) -> None:
+        for condition in conditions:
+            rules.errno(call, errno.EPERM, args=[condition])
+
+    # A datagram socket, even of a pair, can send to a named one.
+    allow_if("socketpair", _is(0, _AF_UNIX), _is(1, _SOCK_STREAM, _SOCK_TYPE))
+    allow_if("clone", _is(0, 0, _NEW_NAMESPACES))
+    allow_if("setpriority", _is(0, os.PRIO_PROCESS), _is(1, 0))
+    allow_if("prlimit64", _is(0, 0))
+    allow_if("sched_setaffinity", _is(0, 0))
+    # Other kinds set the attributes of files that are open only for reading.
+    refuse_if("ioctl", _is(1, _TIOCSTI), _is(1, _TIOCLINUX))
+    rules.allow("ioctl", args=[_is(1, _BROKER_IOCTLS, 0xFF00)])
+    allow_if("ioctl", _is(1, _TERMINAL_IOCTLS, 0xFFFFFF00))
+    # A file's owner is sent signals, and a lease stalls everyone else who opens the file.
+    refuse_if("fcntl", _is(1, _F_SETOWN), _is(1, _F_SETOWN_EX), _is(1, _F_SETLEASE))
+    rules.allow("fcntl")
+    for name in numbers("open openat"):
+        # Landlock before version 3 lets a file be truncated if it is not opened for writing.
+        flags = 1 if name == "open" else 2
+        truncates_unwritten = _is(flags, os.O_TRUNC, os.O_TRUNC | _ACCESS_MODE)
+        refuse_if(name, truncates_unwritten, _is(flags, _ACCESS_MODE, _ACCESS_MODE))
+        rules.allow(name)
+    return _compiled(rules)
+
+
+def own_user_filter() -> Filter:
+    """For a fork with a user of its own, whom the kernel keeps from others' files and processes."""
+    rules = _fork_filter()
+    # `timeout` signals the group that it believes it made, which would be the whole submission.
+    rules.errno("kill", 0, args=[_is(0, 0)])
+    return _compiled(rules)
+
+
+def brokered_filter() -> Filter:
+    """For a fork that shares our user: `broker` decides on signals and on files' metadata."""
+    rules = _fork_filter(FilterFlag.NEW_LISTENER)
+    for call in numbers(f"{SIGNALS} {METADATA} truncate").values():
+        rules.notify(call)
+    return _compiled(rules)
+
+
+def unbrokered_filter(signals_are_scoped: bool) -> Filter:
+    """For where a broker is not to be had. Pretending to set modes keeps `shutil.copy` working."""
+    rules = _fork_filter()
+    for call in numbers(METADATA).values():
+        rules.errno(call, 0)
+    for call in numbers("truncate" if signals_are_scoped else f"truncate {SIGNALS}").values():
+        rules.errno(call, errno.EPERM)
+    return _compiled(rules)
+
+
+def numbers(names: str) -> dict[str, int]:
+    """The calls that this processor has: ARM lacks the older ones."""
+    found = {}
+    for name in names.split():
+        try:
+            found[name] = syscall_nr(name)
+        except ValueError:
+            continue
+    return found
+
+
+def _fork_filter(flags: FilterFlag = FilterFlag.NONE) -> Filter:
+    rules = Filter(Action.ALLOW, flags=flags)
+    # These seem to succeed, but all stay in one group, which a single signal ends.
+    for call in _REGROUPING.split():
+        rules.errno(call, 0)
+    return rules
+
+
+def _is(argument: int, value: int, mask: int = _INT) -> tuple[int, int, int, int]:
+    """The kernel ignores the upper half of an `int` argument, so the filter must too."""
+    return argument, CmpOp.MASKED_EQ, value, mask
+
+
+def _compiled(rules: Filter) -> Filter:
+    """The filter keeps its program, so no fork has to compile it."""
+    _ = rules.program
+    return rules

@@ -1,0 +1,161 @@
+"""Measures a submission's processes from outside, and stops them at a limit."""
+
+import contextlib
+import ctypes
+import os
+import sys
+from collections.abc import Iterator
+
+import psutil
+
+from autograder.engine.limits import Limits, Stopped
+from autograder.engine.scratch import Scratch
+from autograder.results import Trouble
+
+# Processes too short-lived to be measured must not buy unlimited time.
+MIN_SHARE_CHARGED = 0.02
+_WANTS_TO_RUN = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+
+
+class Watchdog:
+    """Looks at the process `pid` and all that it started. `user` is theirs, if it is not ours."""
+
+    def __init__(self, pid: int, limits: Limits, scratch: Scratch, user: int | None) -> None:
+        self.pid, self.limits, self.scratch, self.user = pid, limits, scratch, user
+        self.peak_memory_mb = 0
+        self._cpu_seconds = None if sys.platform != "linux" else 0.0
+        # A submission must not take the last of the disk from its classmates.
+        self._disk_bytes = min(limits.disk_mb << 20, scratch.free_at_start // 2)
+        self._count_files_below: float = scratch.room_at_start - self._disk_bytes / 2
+
+    def inspect(self, waited: float, interval: float) -> float:
+        """Raise `Stopped` at a limit, or return how much of `waited` is the submission's doing.
+
+        That is its CPU time and its time asleep. `interval` is how long we meant to wait: past
+        that, we were ourselves held up.
+        """
+        pids = members(self.pid)
+        if len(pids) > self.limits.processes:
+            raise Stopped(Trouble.PROCESSES)
+        processes, tasks, cpu_seconds, awake = [], 0, 0.0, False
+        for process in _existing(pids):
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                cpu_seconds += sum(process.cpu_times()[:4])
+                threads = process.num_threads()
+                if process.status() != psutil.STATUS_ZOMBIE or threads > 1:
+                    processes.append(process)
+                tasks += threads
+                awake = awake or _is_awake(process)
+        if self.pid not in (process.pid for process in processes):
+            raise Stopped(Trouble.CRASH)  # A child of its own keeps the channel open.
+        if tasks > self.limits.processes:
+            raise Stopped(Trouble.PROCESSES)
+        if self.measure_memory(processes) > self.limits.memory_mb:
+            raise Stopped(Trouble.MEMORY)
+        self._check_disk(pids)
+        if self._cpu_seconds is None:
+            # Other systems do not say reliably whether a process is asleep.
+            return waited
+        used, self._cpu_seconds = cpu_seconds - self._cpu_seconds, cpu_seconds
+        asleep = 0 if awake else min(waited, 2 * interval)
+        return min(waited + interval, max(used, asleep, MIN_SHARE_CHARGED * interval))
+
+    def measure_memory(self, processes: list[psutil.Process] | None = None) -> int:
+        """In MB. Pages that several processes share count once, if that decides the matter."""
+        processes = processes or list(_existing(members(self.pid)))
+        used = sum(_resident_bytes(process, shared_out=False) for process in processes) >> 20
+        if len(processes) > 1 and used > self.limits.memory_mb:
+            with self._as_their_user():
+                used = sum(_resident_bytes(each, shared_out=True) for each in processes) >> 20
+        self.peak_memory_mb = max(self.peak_memory_mb, used)
+        return used
+
+    def _check_disk(self, pids: list[int]) -> None:
+        """Files are counted only when the whole disk has lost enough room for that to matter."""
+        room = self.scratch.room()
+        if room < self._count_files_below:
+            with self._as_their_user():
+                unnamed = sum(dict(_deleted_files(pids)).values())
+            left = self._disk_bytes - self.scratch.used_bytes() - unnamed
+            if left < 0:
+                raise Stopped(Trouble.DISK)
+            self._count_files_below = room - left / 2
+        self._count_files_below = max(self._count_files_below, room - self._disk_bytes / 2)
+
+    @contextlib.contextmanager
+    def _as_their_user(self) -> Iterator[None]:
+        """Root in a container may not look into another user's processes."""
+        if not self.user:
+            yield
+            return
+        libc = ctypes.CDLL(None)
+        group, user = libc.setfsgid(self.user), libc.setfsuid(self.user)
+        try:
+            yield
+        finally:
+            libc.setfsuid(user)
+            libc.setfsgid(group)
+
+
+def members(leader: int) -> list[int]:
+    """The leader's process group, which a confined process cannot leave."""
+    if sys.platform == "win32":
+        return [process.pid for process in family(leader)]
+    found = []
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            if os.getpgid(pid) == leader:
+                found.append(pid)
+    return found
+
+
+def family(pid: int) -> list[psutil.Process]:
+    try:
+        return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    # Windows cannot remove a folder while a dying process is in it.
+    if sys.platform == "win32":
+        psutil.wait_procs(processes)
+
+
+def _existing(pids: list[int]) -> Iterator[psutil.Process]:
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):
+            yield psutil.Process(pid)
+
+
+def _is_awake(process: psutil.Process) -> bool:
+    if process.status() in _WANTS_TO_RUN:
+        return True
+    if sys.platform == "linux" and process.num_threads() > 1:
+        for thread in _existing([thread.id for thread in process.threads()]):
+            with contextlib.suppress(psutil.Error):
+                if thread.status() in _WANTS_TO_RUN:
+                    return True
+    return False
+
+
+def _resident_bytes(process: psutil.Process, shared_out: bool) -> int:
+    if shared_out:
+        with contextlib.suppress(psutil.Error):
+            memory = process.memory_full_info()
+            return int(getattr(memory, "pss", memory.uss))
+    with contextlib.suppress(psutil.Error):
+        return int(process.memory_info().rss)
+    return 0
+
+
+def _deleted_files(pids: list[int]) -> Iterator[tuple[int, int]]:
+    """The inode and size of each file that is open but has no name."""
+    for pid in pids:
+        with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+            for descriptor in descriptors:
+                if not (file := descriptor.stat()).st_nlink:
+                    yield file.st_ino, file.st_size
