@@ -34,6 +34,7 @@ CELLS = [
         "def third(x):\n    return x / 3  # SOLUTION",
         [reference("shown", "third", 10.0), reference("secret", "third", -7654.0, hidden=True)],
     ),
+    *question("half = 0.5  # SOLUTION", reference("only", "half", "", hidden=True), "q2"),
     "import decimal",
 ]
 CONFIG = f"{FUNCTION_TESTS}\nfiles: [helper.py, data/raw]\ngenerate: {{show_stdout: false}}"
@@ -60,7 +61,7 @@ def test_the_release_holds_only_what_is_public(built):
     files = {str(p.relative_to(release)): p.read_text() for p in release.rglob("*") if p.is_file()}
     ours = {name for name in files if name.startswith("refcheck/")}
     assert files.keys() - ours == {
-        *("hw.ipynb", "tests/q1.py", "refcheck.json", "helper.py", "data/raw/a.csv")
+        *("hw.ipynb", "tests/q1.py", "tests/q2.py", "refcheck.json", "helper.py", "data/raw/a.csv")
     }
     recorded = json.loads(files["refcheck.json"])["questions"]["q1"]
     assert (
@@ -90,12 +91,13 @@ import otter
 grader = otter.Notebook("hw.ipynb")
 print(grader.check("q1", {"third": lambda x: x - 3.0625}))
 print(grader.check("q1", {"third": lambda x: x / 3}))
+print(grader.check("q2", {"half": 0}))
 """
     folder = copy / "student_release" / "hw"
     shown = subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True)
     wrong, right = shown.split("q1 results: All test cases passed!")
     assert "Hint: Divide, do not subtract." in wrong
-    assert "Hidden tests remain" in right
+    assert right.count("Hidden tests remain") == 2
 
 
 def test_a_fresh_build_gives_the_same_bytes(copy):

@@ -203,7 +203,9 @@ def test_reports_without_refusing(make):
     numpy = question("import numpy as np\nz = np.sum([1])  # SOLUTION", "z == 1", "q3")
     cells = [*question(unparsed, tests, settings="point: 3"), "oops", markdown("Fine.")]
     cells += ["x = 1", code("1 / 0", tags=["raises-exception"]), *question("y = 1", "y", "q2")]
-    notes = "\n".join(make([*cells, *numpy], "solutions_pdf: true").notes)
+    notes = "\n".join(
+        make([*cells, *numpy, "if False:\n    open('/srv/a.csv')"], "solutions_pdf: true").notes
+    )
     for words in (
         "Cell 2 (question q1): otter 7 has no setting `point`",
         "Cell 5 (question q1): with its solution blanked, this cell is not valid Python",
@@ -213,6 +215,7 @@ def test_reports_without_refusing(make):
         "Cell 20 (question q2): no line is marked as solution",
         "The untouched release earns points: q2 1/1",
         "No PDF",
+        "reads /srv/a.csv, which is out of reach",
         "(question q3): this test expects np.True_",
     ):
         assert words in notes

@@ -164,7 +164,8 @@ def _record_mistakes(
 
 
 def _uses_refcheck(compiled: Compiled) -> bool:
-    return any("refcheck" in cell.text for cell in compiled.outline.block("tests"))
+    mentioned = any("refcheck" in cell.text for cell in compiled.outline.block("tests"))
+    return mentioned and not compiled.settings.uses_doctests
 
 
 def _bundle(compiled: Compiled, described: Manifest, recorded: Records) -> Bundle:
@@ -183,12 +184,20 @@ def _release(
     notebook = copy.deepcopy(compiled.release_notebook)
     files = compiled.release_files | recording.shipped(recording.public_part(recorded, questions))
     for name, question in questions.items():
-        public = [test for test in question.tests if not test.hidden]
-        if public and len(public) < len(question.tests) and callable(public[-1].body):
-            message = f"{public[-1].success_message} {HIDDEN_REMAIN}".strip()
-            line = f"{public[-1].body.__name__}.success_message = {message!a}\n"
-            if f"tests/{name}.py" in files:
-                files[f"tests/{name}.py"] += line.encode()
-            else:
-                notebook["metadata"]["otter"]["tests"][name] += line
+        addition = _saying_hidden_remain(question)
+        if f"tests/{name}.py" in files:
+            files[f"tests/{name}.py"] += addition.encode()
+        else:
+            notebook["metadata"]["otter"]["tests"][name] += addition
     return replace(compiled, release_notebook=notebook, release_files=files).release()
+
+
+def _saying_hidden_remain(question: Question) -> str:
+    """Code for the end of the release's test file. The bundle's has no use for it."""
+    public = [test for test in question.tests if not test.hidden]
+    if len(public) == len(question.tests):
+        return ""
+    if public and callable(public[-1].body):
+        message = f"{public[-1].success_message} {HIDDEN_REMAIN}".strip()
+        return f"{public[-1].body.__name__}.success_message = {message!a}\n"
+    return f"points = None\nonly_hidden = test_case(success_message={HIDDEN_REMAIN!a})\n"

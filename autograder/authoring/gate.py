@@ -9,7 +9,7 @@ from autograder.authoring import leaks
 from autograder.authoring.answers import FILE, Answer
 from autograder.authoring.compiling import Compiled, split_test
 from autograder.authoring.copies import find_copies
-from autograder.authoring.markers import as_python, hidden_lines
+from autograder.authoring.markers import as_python, hidden_lines, parses
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.authoring.sources import Refused, Source
@@ -19,6 +19,10 @@ from autograder.results import QuestionResult
 
 # A test file defines these itself.
 _RESERVED = ("name", "points", "all_or_nothing", "test_case", "OK_FORMAT")
+_READS_OUTSIDE = re.compile(
+    r"""(?m)^[^#\n]*(?:\b(?:read|load|genfrom|url|open|requests\.get)\w*\(|\b\w*(?i:url|path) *=)"""
+    r"""\s*f?["']((?:https?://|~?/)[^"'\s]+)"""
+)
 
 
 def check_source(source: Source, outline: Outline, settings: Settings) -> None:
@@ -85,17 +89,16 @@ def check_release(
         if code and not any(hidden_lines(cell.text) for cell in code):
             notes.append(f"{code[0]}: no line is marked as solution, so students get all of it.")
     for cell, text in compiled.released_cells():
-        if cell.kind == "code" and _parses(cell.text) and not _parses(text):
+        if cell.kind != "code":
+            continue
+        if parses(as_python(cell.text)) and not parses(as_python(text)):
             notes.append(f"{cell}: with its solution blanked, this cell is not valid Python.")
+        if outside := _READS_OUTSIDE.search(cell.text):
+            notes.append(
+                f"{cell} reads {outside[1]}, which is out of reach during grading. If a test "
+                "depends on it, put the data beside the notebook and list it under `files`."
+            )
     return notes
-
-
-def _parses(text: str) -> bool:
-    try:
-        ast.parse(as_python(text))
-    except (SyntaxError, ValueError):
-        return False
-    return True
 
 
 def failed_tests(compiled: Compiled, found: Examination, by_chance: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """The comments that tell which lines of a cell are the solution."""
 
+import ast
 import re
 
 # An instructor's word that a mutant is as right as the solution.
@@ -36,4 +37,14 @@ def without_markers(text: str) -> str:
 
 def as_python(text: str) -> str:
     """The cell with its magics and shell commands blanked, and every line in its place."""
+    if parses(text):
+        return text
     return re.sub(r"(?m)^([ \t]*)(?:[\w, ]+= *)?(?:%%?[a-z]|![^=]).*", r"\1pass", text)
+
+
+def parses(text: str) -> bool:
+    try:
+        ast.parse(text)
+    except (SyntaxError, ValueError):
+        return False
+    return True
