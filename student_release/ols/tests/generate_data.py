@@ -1,0 +1,56 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "generate_data"
+points = 20
+
+@test_case(points=0, hidden=False)
+def test_without_noise(generate_data):
+    import numpy as np
+    import refcheck
+    pair = refcheck.call(generate_data, 5, 0.0)
+    refcheck.expect(isinstance(pair, (tuple, list)) and len(pair) == 2, 'Return the pair x, y.')
+    x, y = map(np.shape, pair)
+    refcheck.expect(y != (5, 5), 'y should have shape (n,), not (n, n).')
+    refcheck.expect(x == (5, 1), f'x should have shape (5, 1), not {x}.')
+    refcheck.expect(y == (5,), f'y should have shape (5,), not {y}.')
+    refcheck.same_as_solution(generate_data, 5, 0.0)
+
+@test_case(points=6, hidden=False)
+def test_noise(generate_data):
+    from math import erf
+    import numpy as np
+    import refcheck
+    _, y = refcheck.call(generate_data, 3, 5.0)
+    refcheck.expect(np.shape(y) == (3,), 'y should have shape (n,).')
+    x, y = refcheck.call(generate_data, 20000, 5.0)
+    refcheck.expect(np.size(x) == np.size(y) == 20000, 'There should be n_samples points.')
+    x = np.ravel(x)
+    z = (y - (3 * x + 2)) / 5.0
+    spread, ordered = (z.std(), np.sort(z))
+    refcheck.expect(np.isfinite(spread), 'y holds NaN or infinity.')
+    refcheck.expect(abs(z).max() > 1e-06, 'y has no noise.')
+    refcheck.expect(spread > 1e-06, 'Every point has the same noise.')
+    trend = abs(z @ (x - x.mean())) / 20000
+    refcheck.expect(trend < 0.05 * spread * x.std(), 'y does not follow a line of slope 3.')
+    refcheck.expect(np.ptp(z) > 4 * spread, 'The noise has no tails, so it is not normal.')
+    measured = f'It is {5 * spread:.2f}.'
+    for wrong, name in [(25, 'the square of'), (5 ** 0.5, 'the root of'), (1, 'not set by')]:
+        message = f"The noise's standard deviation is {name} noise_std."
+        refcheck.expect(abs(5 * spread / wrong - 1) > 0.05, message, measured)
+    message = "The noise's standard deviation should be noise_std."
+    refcheck.expect(abs(spread - 1) < 0.035, message, measured)
+    refcheck.expect(abs(z.mean()) < 0.05, 'y should be centred on 3x + 2.')
+    quarters = z.reshape(4, -1).std(axis=1)
+    refcheck.expect(abs(quarters - 1).max() < 0.07, "The noise's size should not change with x.")
+    cuts = np.arange(-2, 2.1, 0.25)
+    normal = [(1 + erf(cut / 2 ** 0.5)) / 2 for cut in cuts]
+    gap = abs(np.searchsorted(ordered, cuts) / 20000 - normal).max()
+    far_out = np.count_nonzero(abs(z) > 3.01)
+    refcheck.expect(gap < 0.026 and 10 <= far_out <= 110, 'The noise is not normally distributed.')
+    repeats = np.count_nonzero(np.diff(ordered) < 1e-09)
+    echo = max((abs(z[lag:] @ z[:-lag]) for lag in range(1, 6))) / 20000
+    refcheck.expect(repeats < 1000 and echo < 0.055, 'Each point needs its own, independent draw.')
+
+test_noise.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

@@ -1,0 +1,24 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "ols_fit"
+points = 25
+
+@test_case(points=0, hidden=False)
+def test_a_line(ols_fit):
+    import numpy as np
+    import refcheck
+    X = np.array([[1, -1.5], [1, 0.5], [1, 1], [1, 2.5]])
+    y = np.array([-2.1, 3.9, 4.6, 9.8])
+    refcheck.same_as_solution(ols_fit, X, y)
+
+@test_case(points=0, hidden=False)
+def test_two_predictors(ols_fit):
+    import numpy as np
+    import refcheck
+    X = np.array([[1, -1.5, 2], [1, 0.5, -1], [1, 1, 1.5], [1, 2.5, 0.5]])
+    y = np.array([-4.2, 5.1, 1.3, 6.4])
+    refcheck.same_as_solution(ols_fit, X, y)
+
+test_two_predictors.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

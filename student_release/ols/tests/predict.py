@@ -1,0 +1,24 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "predict"
+points = 15
+
+@test_case(points=0, hidden=False)
+def test_a_line(predict):
+    import numpy as np
+    import refcheck
+    X = np.array([[1, 0.5], [1, 2], [1, 4]])
+    beta = np.array([2.5, 3])
+    refcheck.same_as_solution(predict, X, beta)
+
+@test_case(points=0, hidden=False)
+def test_two_predictors(predict):
+    import numpy as np
+    import refcheck
+    X = np.array([[1, -1.5, 2], [1, 0.5, -1], [1, 1, 1.5], [1, 2.5, 0.5]])
+    beta = np.array([-1.5, 2, 0.25])
+    refcheck.same_as_solution(predict, X, beta)
+
+test_two_predictors.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

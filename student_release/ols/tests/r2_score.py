@@ -1,0 +1,24 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "r2_score"
+points = 20
+
+@test_case(points=0, hidden=False)
+def test_good_predictions(r2_score):
+    import numpy as np
+    import refcheck
+    y_true = np.array([1.0, 3.0, 4.0, 7.0, 9.0])
+    y_pred = np.array([2.5, 3.5, 6.0, 6.5, 9.5])
+    refcheck.same_as_solution(r2_score, y_true, y_pred)
+
+@test_case(points=0, hidden=False)
+def test_worse_than_the_mean(r2_score):
+    import numpy as np
+    import refcheck
+    y_true = np.array([1.0, 3.0, 4.0, 7.0, 9.0])
+    y_pred = np.array([8.0, 5.5, 6.0, 7.5, 4.0])
+    refcheck.same_as_solution(r2_score, y_true, y_pred)
+
+test_worse_than_the_mean.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
