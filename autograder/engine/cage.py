@@ -36,7 +36,7 @@ class Cage:
         self._drop_capabilities = self._libc.capset
         self._prctl = self._libc.prctl
         if abi:
-            self._grants = list(_read_grants())
+            self._grants = list(read_grants())
             # A rule holds to an inode, and /proc makes new ones for files that nobody has open.
             for path, _ in self._grants:
                 if path.startswith("/proc/"):
@@ -115,7 +115,7 @@ class Cage:
         return rules
 
 
-def _read_grants() -> Iterator[tuple[str, AccessFS]]:
+def read_grants() -> Iterator[tuple[str, AccessFS]]:
     """Landlock cannot make exceptions, so a folder that holds one is granted entry by entry."""
     withheld = readable.withheld()
     holders = {str(folder) for path in withheld for folder in path.parents}

@@ -1,6 +1,7 @@
 """Whether this machine can confine submissions. `cage` does the confining."""
 
 import ctypes
+import errno
 import os
 import sys
 import tempfile
@@ -14,7 +15,7 @@ ABI_VARIABLE = "AUTOGRADER_LANDLOCK_ABI"
 START_VARIABLE = "AUTOGRADER_START_METHOD"
 
 _LANDLOCK_CREATE_RULESET, _ASK_VERSION = 444, 1
-_PR_GET_SECCOMP = 21
+_SECCOMP, _SET_FILTER = {"x86_64": 317, "aarch64": 277}, 1
 
 
 def require_protection(secrets: Iterable[Path]) -> None:
@@ -68,5 +69,9 @@ def landlock_abi() -> int:
 
 
 def has_seccomp() -> bool:
-    is_known = os.uname().machine in ("x86_64", "aarch64") and sys.maxsize > 1 << 32
-    return is_known and ctypes.CDLL(None).prctl(_PR_GET_SECCOMP) >= 0
+    """A kernel that has filters gets as far as objecting to the address of this one."""
+    call = _SECCOMP.get(os.uname().machine)
+    if not call or sys.maxsize < 1 << 32:
+        return False
+    ctypes.CDLL(None, use_errno=True).syscall(call, _SET_FILTER, 0, None)
+    return ctypes.get_errno() == errno.EFAULT

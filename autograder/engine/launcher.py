@@ -38,7 +38,8 @@ INHERITED = (
 )
 # Ids that systems give to no account.
 SPARE_USERS = range(62000, 65000)
-_BOOTSTRAP = """import json, pkgutil, sys
+_BOOTSTRAP = """import json, pkgutil, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A pool's workers pass on ignoring it.
 if sys.argv[1] not in sys.path: sys.path.append(sys.argv[1])
 function, settings = sys.argv[2], json.loads(sys.argv[3])
 del sys.argv[1:]
@@ -77,7 +78,7 @@ class Launcher:
 
     @contextlib.contextmanager
     def start(self, files: Mapping[str, bytes], limits: Limits) -> Iterator[Sandbox]:
-        """A process in a folder that holds just `files`. Nothing of it is left afterwards."""
+        """A process in a folder that holds just `files`. Nothing of it reaches the next."""
         self._scratch.clear()
         source = self._source = self._source or self._new_source()
         ours, theirs = socket.socketpair()

@@ -1,6 +1,6 @@
 """Lets multiprocessing work without /dev/shm, which every process on the machine shares."""
 
-import _multiprocessing
+import _multiprocessing  # type: ignore[import-not-found]
 import ctypes
 import mmap
 import multiprocessing.context
@@ -25,7 +25,7 @@ class _NamelessLock(_SemLock):  # type: ignore[misc]
 
 
 def keep_private() -> None:
-    _multiprocessing.SemLock = _NamelessLock  # type: ignore[misc]
+    _multiprocessing.SemLock = _NamelessLock
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
     # A fresh interpreter could not find a nameless lock, so every start method forks.
     contexts = vars(multiprocessing.context)["_concrete_contexts"]

@@ -42,7 +42,7 @@ def open_passages() -> None:
             return os.path.normpath(path)
         return resolve(path, **options)
 
-    os.path.realpath = resolve_but_for_passages
+    os.path.realpath = resolve_but_for_passages  # type: ignore[assignment]
 
 
 def _entrance(prefix: Path) -> Path | None:

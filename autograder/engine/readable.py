@@ -43,6 +43,7 @@ def roots() -> set[Path]:
         *map(sysconfig.get_path, ("stdlib", "purelib", "platlib", "scripts")),
         *site.getsitepackages(),
         *([site.getusersitepackages()] if site.ENABLE_USER_SITE else []),
+        *_installed_elsewhere(),
         *_shared_libraries(),
         f"{sys.prefix}/pyvenv.cfg",
         sys.executable,
@@ -55,8 +56,20 @@ def roots() -> set[Path]:
 def withheld() -> set[Path]:
     """Installed copies of this package, which holds the starter course with its solution."""
     folders = site.getsitepackages([sys.prefix, sys.base_prefix, "/usr", "/usr/local"])
-    copies = (Path(folder, PACKAGE.name) for folder in folders)
+    copies = (Path(folder, PACKAGE.name) for folder in (*folders, *sys.path))
     return {PACKAGE, *(copy.resolve() for copy in copies if os.path.exists(copy))}
+
+
+def _installed_elsewhere() -> Iterator[str]:
+    """What an installer put on PYTHONPATH, as clusters' modules and `pip --target` do."""
+    for folder in map(Path, sys.path):
+        if folder.name in ("site-packages", "dist-packages"):
+            yield str(folder)
+        elif os.access(folder, os.R_OK):
+            for record in folder.glob("*.dist-info/RECORD"):
+                lines = record.read_text("utf-8", "replace").splitlines()
+                names = {line.partition(",")[0].partition("/")[0] for line in lines}
+                yield from (str(folder / name) for name in names - {"", ".", ".."})
 
 
 def _shared_libraries() -> Iterator[str]:

@@ -7,6 +7,7 @@ import math
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -148,13 +149,13 @@ def _remove_files(folder: Path) -> list[Path]:
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     """Windows calls a junction a folder, though it is a link."""
-    return entry.is_dir(follow_symlinks=False) and not (
-        os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
-    )
+    if sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag:
+        return False
+    return entry.is_dir(follow_symlinks=False)
 
 
 def _unlink(path: os.PathLike[str]) -> None:
-    if os.name == "nt" and not os.path.islink(path):
+    if sys.platform == "win32" and not os.path.islink(path):
         os.chmod(path, stat.S_IWRITE)
     os.unlink(path)
 

@@ -111,7 +111,8 @@ def members(leader: int) -> list[int]:
 
 def family(pid: int) -> list[psutil.Process]:
     try:
-        return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
     except psutil.Error:
         return []
 
