@@ -18,5 +18,6 @@ def explain_question(question: QuestionResult) -> str:
 
 
 def explain_problem(problem: CellProblem) -> str:
-    place = f"Cell {problem.cell}" + (f", line {problem.line}" if problem.line else "")
-    return f"{place}: {problem.message}\n    {problem.code}".strip()
+    # The line may be in another cell, whose function this one called.
+    place = f"line {problem.line}: " if problem.line else ""
+    return f"Cell {problem.cell}: {problem.message}\n    {place}{problem.code}".strip()
