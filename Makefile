@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark browser
+.PHONY: demo test test-install lint benchmark browser
 
 demo: .venv/installed
 	$(BIN)/autograder demo
 
 test: .venv/installed-dev browser
 	$(BIN)/pytest -n auto --dist loadfile
+
+# INSTALL_PYTHON=python3.13 tries another Python.
+test-install: .venv/installed-dev
+	$(BIN)/pytest -n auto -m install
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -50,7 +50,7 @@ class ClassGrades:
 
 def grade(
     assignment: str | Path,
-    paths: Sequence[str | Path],
+    paths: str | Path | Sequence[str | Path],
     *,
     out: str | Path | None = None,
     course: str | Path = ".",
@@ -59,10 +59,11 @@ def grade(
     roster: str | Path | None = None,
     confined: bool = True,
     scheduler: str | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress | None = None,
 ) -> ClassGrades:
     """Grade the submissions under `paths` on `assignment`: a name in `course`, or a bundle."""
-    course, sources = Path(course), [Path(path) for path in paths]
+    course = Path(course)
+    sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     bundle_path, notes = _find_bundle(assignment, course)
     bundle = Bundle.load(bundle_path)
     folder = ResultsFolder(Path(out or course / "results" / Path(bundle.name).name))
@@ -76,7 +77,8 @@ def grade(
         absent = batch.find_absent(intake.handins, Path(roster) if roster else None)
         try:
             for done, _ in enumerate(batch.grade(due, jobs, scheduler), 1):
-                progress(done, len(due))
+                if progress:
+                    progress(done, len(due))
             batch.update_class_list(intake.handins, absent)
         finally:
             # Also after Ctrl-C, so that grades.csv never shows scores from other tests.

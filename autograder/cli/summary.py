@@ -89,7 +89,7 @@ def _show_class(rows: Sequence[GradeRow], columns: Sequence[Column]) -> None:
                 *(_points(row.scores[name]) for name in shown),
                 row.result.status if row.total is None else total,
             )
-        console.print(table)
+        console.print("", table)
     if graded:
         table = _table("question", "points", "mean", "full marks", "commonest mistake")
         for column in autograded:
@@ -107,12 +107,12 @@ def _show_class(rows: Sequence[GradeRow], columns: Sequence[Column]) -> None:
                 f"{sum(score >= column.points - 1e-5 for score in scores)} of {len(scores)}",
                 "".join(f"{name} ({count})" for name, count in mistakes.most_common(1)),
             )
-        console.print(table)
+        console.print("", table)
     _show_list("Needs attention", [line for row in rows for line in _attention(row)])
 
 
 def _table(first: str, *others: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(first, overflow="fold")
     for title in others:
         table.add_column(title, justify="right", overflow="fold")

@@ -1,0 +1,46 @@
+"""Notebooks as sample students would hand them in, made from an assignment's `answers.py`."""
+
+import json
+import random
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from autograder.authoring.answers import Answer
+from autograder.authoring.assembly import Assignment
+
+
+def choose_answers(
+    assignment: Assignment, wrong: Collection[str], chance: random.Random
+) -> list[Answer]:
+    """One answer for each function: a known mistake for the `wrong` questions, else a right one."""
+    options: dict[str, list[Answer]] = {}
+    for answer in assignment.answers:
+        if answer.hint if answer.question in wrong else answer.is_right:
+            options.setdefault(answer.function, []).append(answer)
+    return [chance.choice(answers) for answers in options.values()]
+
+
+def fill_in(
+    assignment: Assignment, code: Mapping[str, str], written: str = "", scratch: str = ""
+) -> bytes:
+    """The release with each code cell that holds a key of `code` replaced by its value.
+
+    `written` answers every written question, and `scratch` is a cell added at the end.
+    """
+    notebook = json.loads(assignment.release[assignment.source.notebook.name])
+    cells: list[dict[str, Any]] = notebook["cells"]
+    answer_cells = [c for c in cells if "otter_answer_cell" in c["metadata"].get("tags", ())]
+    for cell in answer_cells:
+        blank = "".join(cell["source"])
+        if cell["cell_type"] == "code":
+            cell["source"] = next((new for key, new in code.items() if key in blank), blank)
+        else:
+            cell["source"] = written or blank
+    if scratch:
+        empty = {"id": "scratch", "metadata": {}, "outputs": [], "execution_count": None}
+        cells.append({"cell_type": "code", "source": scratch} | empty)
+    return json.dumps(notebook, indent=1).encode()
+
+
+def as_cells(answers: Collection[Answer]) -> dict[str, str]:
+    return {f"def {answer.function}(": answer.source for answer in answers}
