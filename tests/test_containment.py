@@ -84,6 +84,12 @@ def test_limits_hold_for_the_whole_tree(engine, cell, trouble):
     assert after.text == "on\n"
 
 
+def test_a_limit_passed_at_the_end_of_a_cell_is_not_blamed_on_the_next(engine):
+    write = "for n in range(7): open(str(n), 'wb').write(bytes(4 << 20))"
+    stopped, after = run(engine, write, "import time; time.sleep(0.1)")
+    assert (stopped.problem.trouble, after.problem) == ("disk", None)
+
+
 def test_a_file_has_a_limit_that_cannot_be_raised(engine):
     cells = run(
         engine,
@@ -138,6 +144,7 @@ def test_nothing_passes_from_one_run_to_the_next(engine, tmp_path):
         "top = os.getcwd()\nfor _ in range(1500): os.mkdir('deep'); os.chdir('deep')",
         "os.chdir(top); os.chmod('deep', 0); os.utime('.', (1, 1)); os.chmod('.', 0)",
         files=files,
+        limits=Limits(),
     )
     assert printed(engine, look, files=files) == clean
     assert (tmp_path / "precious").read_text() == "kept"

@@ -17,6 +17,8 @@ POLL_SECONDS = 0.05
 # A tight limit on memory is polled more often, so that it is not passed by much.
 POLL_SECONDS_PER_MB = 0.00004
 MIN_WAIT_SECONDS = 0.001
+# What a submission might write between two looks.
+QUICKLY_WRITTEN_BYTES = 256 << 20
 MAX_REPLY_BYTES = 48 << 20
 READ_BYTES = 1 << 16
 LENGTH = struct.Struct("!I")
@@ -33,6 +35,7 @@ class Sandbox:
         self._interval = min(POLL_SECONDS, POLL_SECONDS_PER_MB * max(limits.memory_mb, 250))
         # Time that the watchdog has charged, and time waited since it last looked.
         self._charged = self._waited = 0.0
+        self._is_near_limit = scratch.disk_allowance(limits.disk_mb) < QUICKLY_WRITTEN_BYTES
 
     @cached_property
     def _watchdog(self) -> "Watchdog":
@@ -50,8 +53,7 @@ class Sandbox:
         unsent, reply = memoryview(request), bytearray()
         while not _is_whole(reply):
             if self._waited >= self._interval:
-                self._charged += self._watchdog.inspect(self._waited, self._interval)
-                self.seconds, self._waited = max(self.seconds, self._charged), 0.0
+                self._look()
             started = time.monotonic()
             if self.seconds > until or (deadline is not None and started > deadline):
                 raise Stopped(Trouble.TIMEOUT)
@@ -69,7 +71,16 @@ class Sandbox:
                 raise Stopped(Trouble.CRASH) from None
             self._waited += time.monotonic() - started
         self.seconds = max(self.seconds, self._charged + min(self._waited, self._interval))
+        if self._is_near_limit:
+            # Otherwise the next cell or test would be blamed for what this one did at its end.
+            self._watchdog.enforce()
         return bytes(memoryview(reply)[LENGTH.size :])
+
+    def _look(self) -> None:
+        processes = self._watchdog.enforce()
+        self._charged += self._watchdog.charge(processes, self._waited, self._interval)
+        self.seconds, self._waited = max(self.seconds, self._charged), 0.0
+        self._is_near_limit |= self._watchdog.is_near_limit
 
     def peak_memory_mb(self) -> int:
         self._watchdog.measure_memory()

@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import itertools
-import math
 import os
 import shutil
 import stat
@@ -84,8 +83,8 @@ class Scratch:
         if self._user:
             os.chown(path, self._user, self._user)
 
-    def used_bytes(self) -> float:
-        """What the submission has added. Infinite if it hides a folder from this count."""
+    def used_bytes(self) -> int:
+        """What the submission has added or, if it hides a folder, all that the disk has lost."""
         used, folders = -self.given_bytes, [str(self.path)]
         while folders:
             try:
@@ -96,8 +95,12 @@ class Scratch:
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
-                return math.inf
+                return self.room_at_start - self.room()
         return used
+
+    def disk_allowance(self, limit_mb: int) -> int:
+        """A submission must not take the last of the disk from its classmates."""
+        return min(limit_mb << 20, self.free_at_start // 2)
 
     def room(self) -> int:
         """A measure that falls as the disk fills, with bytes or with entries."""

@@ -23,39 +23,46 @@ class Watchdog:
     def __init__(self, pid: int, limits: Limits, scratch: Scratch, user: int | None) -> None:
         self.pid, self.limits, self.scratch, self.user = pid, limits, scratch, user
         self.peak_memory_mb = 0
-        self._cpu_seconds = None if sys.platform != "linux" else 0.0
-        # A submission must not take the last of the disk from its classmates.
-        self._disk_bytes = min(limits.disk_mb << 20, scratch.free_at_start // 2)
+        self.is_near_limit = False
+        self._cpu_seconds = 0.0
+        self._disk_bytes = scratch.disk_allowance(limits.disk_mb)
         self._count_files_below: float = scratch.room_at_start - self._disk_bytes / 2
 
-    def inspect(self, waited: float, interval: float) -> float:
-        """Raise `Stopped` at a limit, or return how much of `waited` is the submission's doing.
-
-        That is its CPU time and its time asleep. `interval` is how long we meant to wait: past
-        that, we were ourselves held up.
-        """
+    def enforce(self) -> list[psutil.Process]:
+        """Raise `Stopped` at any limit but time's, or return the living processes."""
         pids = members(self.pid)
         if len(pids) > self.limits.processes:
             raise Stopped(Trouble.PROCESSES)
-        processes, tasks, cpu_seconds, awake = [], 0, 0.0, False
+        living, tasks = [], 0
         for process in _existing(pids):
-            with contextlib.suppress(psutil.Error), process.oneshot():
-                cpu_seconds += sum(process.cpu_times()[:4])
-                threads = process.num_threads()
-                if process.status() != psutil.STATUS_ZOMBIE or threads > 1:
-                    processes.append(process)
-                tasks += threads
-                awake = awake or _is_awake(process)
-        if self.pid not in (process.pid for process in processes):
+            with contextlib.suppress(psutil.Error):
+                tasks += (threads := process.num_threads())
+                if threads > 1 or process.status() != psutil.STATUS_ZOMBIE:
+                    living.append(process)
+        if self.pid not in (process.pid for process in living):
             raise Stopped(Trouble.CRASH)  # A child of its own keeps the channel open.
         if tasks > self.limits.processes:
             raise Stopped(Trouble.PROCESSES)
-        if self.measure_memory(processes) > self.limits.memory_mb:
+        memory_mb = self.measure_memory(living)
+        if memory_mb > self.limits.memory_mb:
             raise Stopped(Trouble.MEMORY)
+        self.is_near_limit |= memory_mb > self.limits.memory_mb / 2
         self._check_disk(pids)
-        if self._cpu_seconds is None:
+        return living
+
+    def charge(self, processes: list[psutil.Process], waited: float, interval: float) -> float:
+        """How much of `waited` is the submission's doing: its CPU time and its time asleep.
+
+        `interval` is how long we meant to wait. Past that, we were ourselves held up.
+        """
+        if sys.platform != "linux":
             # Other systems do not say reliably whether a process is asleep.
             return waited
+        cpu_seconds, awake = 0.0, False
+        for process in processes:
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                cpu_seconds += sum(process.cpu_times()[:4])
+                awake = awake or _is_awake(process)
         used, self._cpu_seconds = cpu_seconds - self._cpu_seconds, cpu_seconds
         asleep = 0 if awake else min(waited, 2 * interval)
         return min(waited + interval, max(used, asleep, MIN_SHARE_CHARGED * interval))
@@ -79,6 +86,7 @@ class Watchdog:
             left = self._disk_bytes - self.scratch.used_bytes() - unnamed
             if left < 0:
                 raise Stopped(Trouble.DISK)
+            self.is_near_limit |= left < self._disk_bytes / 2
             self._count_files_below = room - left / 2
         self._count_files_below = max(self._count_files_below, room - self._disk_bytes / 2)
 
@@ -135,7 +143,7 @@ def _existing(pids: list[int]) -> Iterator[psutil.Process]:
 def _is_awake(process: psutil.Process) -> bool:
     if process.status() in _WANTS_TO_RUN:
         return True
-    if sys.platform == "linux" and process.num_threads() > 1:
+    if process.num_threads() > 1:
         for thread in _existing([thread.id for thread in process.threads()]):
             with contextlib.suppress(psutil.Error):
                 if thread.status() in _WANTS_TO_RUN:
