@@ -51,8 +51,9 @@ _WARMABLE = {
 # These change how NumPy or pandas print, so only what they rest on is loaded for them.
 _RESTS_ON = {
     "babypandas": {"pandas"},
-    "datascience": {"folium", "matplotlib.pyplot", "pandas", "scipy.optimize", "scipy.stats"},
+    "datascience": {"folium.plugins", "matplotlib.pyplot", "pandas", "scipy.stats"},
 }
+_PLOTS = re.compile(r"%matplotlib|\.(?:plot|hist|boxplot)[.(]")
 
 _NAMES = r"[\w.]++(?: as \w++)?(?: *+,\s*+[\w.]++(?: as \w++)?)*+"
 _IMPORT = re.compile(
@@ -85,6 +86,13 @@ def warmable(modules: set[str]) -> set[str]:
         if top in _WARMABLE:
             safe.add(module if rest in _WARMABLE[top].split() else top)
     return safe
+
+
+def loaded_by_plotting(code: str) -> set[str]:
+    """What pandas loads when this code plots, though the code may never import it."""
+    if "pandas" in code and _PLOTS.search(code):
+        return {"matplotlib.pyplot", "pandas.plotting._matplotlib"}
+    return set()
 
 
 def installed_for(modules: Iterable[str]) -> list[str]:

@@ -8,18 +8,26 @@ import itertools
 import re
 import shlex
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 from autograder.bundle import Bundle
 from autograder.errors import UsageError
-from autograder.libraries import imported_by, install_name, provides, top_level, warmable
+from autograder.libraries import (
+    imported_by,
+    install_name,
+    loaded_by_plotting,
+    provides,
+    top_level,
+    warmable,
+)
 from autograder.submission import Submission
 
 ENVIRONMENT = "environment.yml"
 SAMPLE = 30
+MAX_EXAMINED = 20
 # Otter declares these in every bundle, for its own use.
 _OTTERS_OWN = {"python", "pip", "jupyter_server", "nb_conda_kernels", "otter-grader"}
 # Parts of the places where notebooks run, which no install could supply.
@@ -37,14 +45,17 @@ def prepare(bundle: Bundle, submissions: Callable[[], Iterable[Submission]]) -> 
     sample = list(itertools.islice(everyone, SAMPLE))
     needed, wanted = _course_imports(bundle, sample)
     _refuse_what_is_missing(bundle, needed, sample, everyone)
-    if bundle.manifest.imports:
-        return bundle.manifest.imports
-    votes = Counter(name for work in sample for name in warmable(imported_by(_code(work))))
-    popular = {name for name, count in votes.items() if 2 * count > len(sample)}
+    recorded = bundle.manifest.imports
+    votes: Counter[str] = Counter()
+    for code in map(_code, sample):
+        votes.update(
+            loaded_by_plotting(code) | (set() if recorded else warmable(imported_by(code)))
+        )
+    warm = {name for name, count in votes.items() if 2 * count > len(sample)}
+    warm |= set() if recorded else {"otter.test_files", *warmable(wanted)}
     # A file of the course or of a student must not be displaced by the library of its name.
-    shadowed = _beside(bundle, sample)
-    warm = (name for name in popular | warmable(wanted) if top_level(name) not in shadowed)
-    return ("otter.test_files", *sorted(warm))
+    shadowed = _beside(bundle, sample) if warm else set()
+    return (*recorded, *sorted(n for n in warm - set(recorded) if top_level(n) not in shadowed))
 
 
 def unsupported(config: Mapping[str, Any]) -> str:
@@ -94,20 +105,22 @@ def _refuse_what_is_missing(
     bundle: Bundle, needed: set[str], sample: list[Submission], others: Iterator[Submission]
 ) -> None:
     missing = _absent(needed, bundle, sample)
-    lacking = [(_absent(imported_by(_code(work)), bundle, [work]), work) for work in sample]
-    strays = {name for names, _ in lacking for name in names}
+    strays = {name for work in sample for name in _lacking(bundle, work)}
     if not missing and not strays and len(sample) < SAMPLE:
         return
     declared = _declared_but_not_installed(bundle)
     if declared:
         # Students were promised these, so even one who relies on them must not lose by it.
-        strays = strays.union(*(_absent(imported_by(_code(w)), bundle, [w]) for w in others))
+        strays.update(name for work in others for name in _lacking(bundle, work))
     missing |= {name for name in strays if any(provides(each, name) for each in declared)}
-    for name in {name for names, _ in lacking for name in names} - missing:
-        users = [work for names, work in lacking if name in names and _relies_on(work, name)]
-        if len(users) > max(1, len(sample) / 2) and (
-            install_name(name) or any(_reaches_tests(name, work, bundle) for work in users)
-        ):
+    users = defaultdict(list)
+    for work in sample if strays else ():
+        # An import under `try` or `if` has allowed for its absence.
+        for name in _lacking(bundle, work, indented=False):
+            users[name].append(work)
+    common = [name for name, works in users.items() if len(works) > max(1, len(sample) / 2)]
+    for name in sorted(common)[:MAX_EXAMINED]:
+        if install_name(name) or any(_reaches_tests(name, work, bundle) for work in users[name]):
             missing.add(name)
     if missing:
         raise UsageError(_advice(bundle, sorted(missing), declared))
@@ -121,9 +134,8 @@ def _cells(work: Submission) -> list[str]:
     return [cell.source for cell in work.cells if cell.kind == "code" and not cell.ignored]
 
 
-def _relies_on(work: Submission, module: str) -> bool:
-    """An import under `try` or `if` has allowed for its absence."""
-    return module in map(top_level, imported_by(_code(work), indented=False))
+def _lacking(bundle: Bundle, work: Submission, *, indented: bool = True) -> set[str]:
+    return _absent(imported_by(_code(work), indented=indented), bundle, [work])
 
 
 def _beside(bundle: Bundle, works: list[Submission]) -> set[str]:

@@ -33,7 +33,7 @@ from autograder.submission import Cell
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 PARTLY_RIGHT = ols_notebook(
     before=["raise ValueError('<script>alert(1)</script>')"],
-    r2_score=RIGHT["r2_score"].replace("return 1 - ", "return "),
+    r2_score="def r2_score(y_true, y_pred):\n    return np.corrcoef(y_true, y_pred)[0, 1] ** 2",
 )
 
 
@@ -64,7 +64,8 @@ def image(ols_bundle):
             for top in {file.parts[0] for file in library.files} - {"..", "__pycache__"}:
                 if not (packages / top).exists():
                     (packages / top).symlink_to(library.locate_file(top))
-        found = subprocess.run([f"{folder}/env/bin/python", "-Ic", "import autograder"])
+        probe = [f"{folder}/env/bin/python", "-Ic", "import autograder"]
+        found = subprocess.run(probe, capture_output=True)
         assert found.returncode, "our package must come from the bundle alone"
         yield Path(folder)
 

@@ -91,6 +91,10 @@ def test_only_known_libraries_that_tests_or_most_students_import_are_warmed():
     assert set(warm) == {"otter.test_files", *expected}
 
 
+def test_matplotlib_is_warmed_for_a_class_that_plots_through_pandas():
+    assert "matplotlib.pyplot" in prepare({}, "import pandas\n\ntable.plot.bar()")
+
+
 def test_a_course_file_named_like_a_library_is_not_displaced():
     assert "requests" not in prepare({"files/requests.py": ""}, "import requests")
 
