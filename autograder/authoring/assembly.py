@@ -1,6 +1,7 @@
 """From a source notebook to a release and a bundle in memory, with the solution proved on it."""
 
 import copy
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -14,10 +15,11 @@ from autograder.authoring.settings import gather_settings
 from autograder.authoring.sources import Refused, Source
 from autograder.bundle import MANIFEST, Bundle, Manifest
 from autograder.engine.exam import Question
-from autograder.engine.limits import Limits
+from autograder.engine.limits import SLOWNESS, Limits
 from autograder.engine.supervisor import Engine, Examination
 from autograder.errors import UsageError
 from autograder.gradescope.package import adapt
+from autograder.libraries import imported_by, top_level
 from autograder.results import QuestionResult
 from autograder.storage import to_json
 from autograder.submission import Submission
@@ -55,9 +57,14 @@ def start_engine(sources: list[Source]) -> Engine:
     return Engine(sorted(imports), confined=False)
 
 
-def brief_limits(bundle: Bundle, slowest_step_seconds: float, floor: float) -> Limits:
-    """For code that is known to be wrong, and may loop."""
-    return Limits.derive(bundle.manifest, max(floor, 10 * slowest_step_seconds))
+def brief_limits(
+    bundle: Bundle, slowest_step_seconds: float, code: str = "", floor: float = 1.0
+) -> Limits:
+    """For what is known to be wrong, and may loop. `code` is what it adds to the solution."""
+    cold = imported_by(code) - set(bundle.manifest.imports)
+    loads_more = not {top_level(name) for name in cold} <= {"numpy", *sys.stdlib_module_names}
+    seconds = max(floor, SLOWNESS * slowest_step_seconds)
+    return Limits.derive(bundle.manifest, None if loads_more else seconds)
 
 
 def assemble(engine: Engine, source: Source, timeout: float | None = None) -> Assignment:
@@ -110,7 +117,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         prove(bundle := _bundle(compiled, described, kept := recorded), PROOF_SEED)
 
     blank = replace(solution, cells=described.release, files={})
-    untouched = engine.examine(bundle, blank, brief_limits(bundle, slowest, 2.0)).grading.questions
+    untouched = engine.examine(bundle, blank, brief_limits(bundle, slowest)).grading.questions
     notes += gate.free_points(untouched)
     release = _release(compiled, questions, kept)
     tests = {name: outline.block("tests", name) for name in questions}
@@ -147,10 +154,10 @@ def _record_mistakes(
     notes: list[str] = []
     files = {f"files/{name}": data for name, data in recording.shipped(recorded).items()}
     bundle = Bundle(compiled.entries | files | {MANIFEST: to_json(described)})
-    limits = brief_limits(bundle, slowest, 2.0)
     for answer in (each for each in answers if each.hint):
         failures = {}
         if answer.question in recorded:
+            limits = brief_limits(bundle, slowest, answer.source)
             found = engine.examine(bundle, answer.submission, limits, only=[answer.question])
             failures = found.trials[answer.question].encoded_failures()
         if failures:

@@ -24,7 +24,7 @@ from autograder.submission import Submission
 
 SEEDS = 30
 # A mutant that is stopped counts as caught, so its limit can be tighter than a mistake's.
-MUTANT_SECONDS, MISTAKE_SECONDS = 0.25, 2.0
+MUTANT_SECONDS = 0.25
 
 
 @dataclass
@@ -136,10 +136,10 @@ def _trial(
     if isinstance(subject, int):
         return _Trial(number, assignment.solution, usual, seed=subject)
     if isinstance(subject, Mutant):
-        limits = brief_limits(bundle, slowest, MUTANT_SECONDS)
+        limits = brief_limits(bundle, slowest, floor=MUTANT_SECONDS)
         return _Trial(number, subject.submission, limits, first=subject.cell.question)
     # A hint must also hold for other random numbers than it was recorded with.
-    limits = usual if subject.is_right else brief_limits(bundle, slowest, MISTAKE_SECONDS)
+    limits = usual if subject.is_right else brief_limits(bundle, slowest, subject.source)
     return _Trial(number, subject.submission, limits, seed=PROOF_SEED)
 
 

@@ -2,9 +2,6 @@
 
 import textwrap
 
-from rich import box
-from rich.table import Table
-
 from autograder.authoring.audit import Audit, Tally
 from autograder.cli.terminal import console, printable
 
@@ -17,16 +14,15 @@ def show_audit(audit: Audit) -> None:
     console.print(
         f"{audit.name}: {'passed' if audit.passed else 'FAILED'}{survivors}", style="bold"
     )
-    if audit.rows:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
-        table.add_column("question", overflow="fold")
-        for title in _COLUMNS:
-            table.add_column(title, justify="right", no_wrap=True)
-        for name, row in audit.rows.items():
-            graded = map(_ratio, (row.right, row.mistakes, row.hints, row.mutants))
-            points = f"{row.possible:g}", f"{row.untouched:g}"
-            table.add_row(name, *points, *graded, str(row.equivalent), _ratio(row.seeds))
-        console.print(table)
+    lines = [["question", *_COLUMNS]] * bool(audit.rows)
+    for name, row in audit.rows.items():
+        graded = map(_ratio, (row.right, row.mistakes, row.hints, row.mutants))
+        points = f"{row.possible:g}", f"{row.untouched:g}"
+        lines.append([name, *points, *graded, str(row.equivalent), _ratio(row.seeds)])
+    # A rich table would cut long names to the terminal's width, also in a log.
+    first, *widths = [max(map(len, column)) for column in zip(*lines, strict=True)] or [0]
+    for name, *counts in lines:
+        console.print(f" {name:{first}}", *map(str.rjust, counts, widths), sep="  ")
     for mutant in audit.survivors:
         console.print(f"\n{mutant.cell}: this mutant gets full marks.")
         # A long statement is shown from shortly before its change.
