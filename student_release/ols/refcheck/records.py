@@ -48,21 +48,26 @@ class Trial:
     recording: bool = False
     # Every test so far; None for one that has not failed.
     failures: dict[str, Failure | None] = field(default_factory=dict)
+    hidden: set[str] = field(default_factory=set)
     hinted: bool = False
 
     def mistake(self) -> str:
-        """The one known mistake that has behaved just so in every test so far, if any."""
-        if not any(self.failures.values()):
-            return ""
-        names = [
-            name
-            for name, mistake in self.records["mistakes"].items()
-            if all(
-                _alike(failure, mistake["failures"].get(test))
-                for test, failure in self.failures.items()
-            )
-        ]
-        return names[0] if len(names) == 1 else ""
+        """The known mistake that behaves just so in every test so far, or else in the public ones.
+
+        Several can match only if they share a hint, as styles of one mistake do.
+        """
+        mistakes = self.records["mistakes"]
+        public = {test: each for test, each in self.failures.items() if test not in self.hidden}
+        for failures in self.failures, public:
+            names = [
+                name
+                for name, mistake in mistakes.items()
+                if any(failures.values())
+                and all(_alike(failures[test], mistake["failures"].get(test)) for test in failures)
+            ]
+            if len({mistakes[name]["hint"] for name in names}) == 1:
+                return str(names[0])
+        return ""
 
     def hint(self) -> str:
         name = self.mistake()
@@ -99,6 +104,8 @@ class Case:
 
     def __post_init__(self) -> None:
         self.trial.failures[self.name] = None
+        if self.hidden:
+            self.trial.hidden.add(self.name)
 
     def next_record(self) -> dict[str, Any]:
         records: list[dict[str, Any]] = self.trial.records["cases"].get(self.name, [])

@@ -1,0 +1,21 @@
+"""Checks that compare a function with outputs recorded from the solution. Needs only NumPy."""
+
+from .checks import (
+    CheckFailed,
+    call,
+    expect,
+    figure,
+    raises,
+    same_as_solution,
+    same_figure_as_solution,
+)
+
+__all__ = [
+    "CheckFailed",
+    "call",
+    "expect",
+    "figure",
+    "raises",
+    "same_as_solution",
+    "same_figure_as_solution",
+]

@@ -1,0 +1,41 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "generate_data"
+points = 16
+
+@test_case(points=0, hidden=False)
+def test_without_noise(generate_data):
+    import numpy as np
+    import refcheck
+    pair = refcheck.call(generate_data, 5, 0)
+    refcheck.expect(isinstance(pair, (tuple, list)) and len(pair) == 2, 'Return the pair x, y.')
+    refcheck.expect(np.shape(pair[0]) == np.shape(pair[1]) == (5,), 'x and y need shape (n,).')
+    refcheck.same_as_solution(generate_data, 5, 0)
+
+@test_case(points=6, hidden=False)
+def test_noise(generate_data):
+    import numpy as np
+    import refcheck
+    x, y = refcheck.call(generate_data, 3, 4)
+    refcheck.expect(np.shape(x) == np.shape(y) == (3,), 'x and y need shape (n,).')
+    x, y = refcheck.call(generate_data, 20000, 4)
+    refcheck.expect(np.size(x) == np.size(y) == 20000, 'There should be n points.')
+    z = np.subtract(y, x) / 4
+    ordered, measured = (np.sort(z), f'Yours runs from {4 * z.min():.2f} to {4 * z.max():.2f}.')
+    refcheck.expect(np.isfinite(z).all(), 'y holds NaN or infinity.')
+    refcheck.expect(abs(z).max() > 1e-06, 'y has no noise.')
+    refcheck.expect(np.ptp(z) > 1e-06, 'Every point has the same noise.')
+    refcheck.expect((4 * z % 1).any(), 'The noise takes whole values only.')
+    refcheck.expect(np.ptp(z) < 6 * z.std(), 'The noise has tails, so it is not uniform.', measured)
+    refcheck.expect(z.min() < -1e-06 and z.max() > 1e-06, 'The noise has one sign only.', measured)
+    ends = max(abs(z.min() + 1), abs(z.max() - 1))
+    refcheck.expect(ends < 0.004, 'The noise should run from -err to err.', measured)
+    gap = abs((ordered + 1) / 2 - np.arange(1, 20001) / 20000).max()
+    refcheck.expect(gap < 0.026, 'The noise is not spread evenly.')
+    repeats = np.count_nonzero(np.diff(ordered) < 1e-09)
+    echo = max((abs(z[lag:] @ z[:-lag]) for lag in range(1, 6))) / 20000
+    refcheck.expect(repeats < 1000 and echo < 0.055, 'Each point needs its own, independent draw.')
+
+test_noise.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

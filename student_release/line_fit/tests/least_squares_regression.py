@@ -1,0 +1,33 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "least_squares_regression"
+points = 20
+
+@test_case(points=0, hidden=False)
+def test_arrays(least_squares_regression):
+    import numpy as np
+    import refcheck
+    x = np.array([0.0, 1.0, 2.5, 4.0, 7.0])
+    y = np.array([3.1, 2.4, 6.8, 7.5, 14.2])
+    refcheck.same_as_solution(least_squares_regression, x, y)
+
+@test_case(points=0, hidden=False)
+def test_lists(least_squares_regression):
+    import refcheck
+    x, y = ([4, 1, 6, 2], [3, 9, 0, 5])
+    refcheck.same_as_solution(least_squares_regression, x, y)
+
+@test_case(points=0, hidden=False)
+def test_far_from_zero(least_squares_regression):
+    import numpy as np
+    import refcheck
+    x = np.arange(100.0)
+    y = x + 20 * np.sin(x)
+    near = refcheck.same_as_solution(least_squares_regression, x, y)
+    far = refcheck.call(least_squares_regression, x + 1000000000.0, y)
+    steady = np.allclose(far, near, atol=0.001)
+    refcheck.expect(steady, 'Adding 1e9 to every x should not change the fitted values.')
+
+test_far_from_zero.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

@@ -1,0 +1,17 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "plot_fits"
+points = 20
+
+@test_case(points=0, hidden=False)
+def test_panels(plot_fits):
+    import numpy as np
+    import refcheck
+    x, y = (np.array([0.0, 1.0, 2.0, 3.0]), np.array([1.0, 0.5, 3.0, 2.5]))
+    raw_fit, centred_fit = (0.7 * x + 0.7, 2.5 - 0.5 * x)
+    panels = refcheck.same_figure_as_solution(plot_fits, x, y, raw_fit, centred_fit)
+    refcheck.expect(all((panel['title'] for panel in panels)), 'Each panel needs a title.')
+
+test_panels.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

@@ -1,0 +1,16 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "coefficients"
+points = 6
+
+@test_case(points=0, hidden=False)
+def test_a_line(coefficients):
+    import numpy as np
+    import refcheck
+    X = np.array([[1, -1.5], [1, 0.5], [1, 1], [1, 2.5], [1, 4]])
+    y = np.array([-2.1, 3.9, 4.6, 9.8, 12.7])
+    refcheck.same_as_solution(coefficients, X, y)
+
+test_a_line.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

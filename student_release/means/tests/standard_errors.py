@@ -1,0 +1,23 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "standard_errors"
+points = 12
+
+@test_case(points=0, hidden=False)
+def test_a_line(standard_errors):
+    import numpy as np
+    import refcheck
+    X = np.array([[1.0, 0], [1, 1], [1, 2], [1, 3], [1, 4]])
+    residuals = np.array([0.3, -0.9, 0.7, 0.1, -0.2])
+    refcheck.same_as_solution(standard_errors, X, residuals)
+
+@test_case(points=0, hidden=False)
+def test_a_constant(standard_errors):
+    import numpy as np
+    import refcheck
+    X, residuals = (np.ones((4, 1)), np.array([1.5, -2, 0.75, -0.25]))
+    refcheck.same_as_solution(standard_errors, X, residuals)
+
+test_a_constant.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

@@ -1,0 +1,15 @@
+from otter.test_files import test_case
+
+OK_FORMAT = False
+
+name = "t_and_interval"
+points = 12
+
+@test_case(points=0, hidden=False)
+def test_two_coefficients(t_and_interval):
+    import numpy as np
+    import refcheck
+    beta, se = (np.array([-1.5, 6.0]), np.array([2.0, 0.4]))
+    refcheck.same_as_solution(t_and_interval, beta, se, 8, rtol=0.0001)
+
+test_two_coefficients.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
