@@ -160,11 +160,21 @@ def test_an_endless_loop_and_a_memory_hog_cost_only_their_own_question(root, loc
     assert 400 < peak < 768
 
 
-def test_a_test_that_hangs_in_the_grader_still_leaves_valid_results(root):
+def test_a_run_that_is_killed_leaves_valid_results(root):
+    process = start(root, ols_notebook(before=["import time; time.sleep(600)"]))
+    while process.poll() is None and not (root / "results" / "results.json").exists():
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+    assert results_in(root)["score"] == 0
+    assert "not a grade" in seen_at_once(results_in(root))
+
+
+def test_a_test_that_hangs_in_the_grader_is_our_fault_and_ends_in_time(root):
     (root / "source" / "tests" / "slow.py").write_text("import time; time.sleep(600)")
-    results = run(root, ols_notebook(), {"gradescope_minutes": 0.05}, status=1)
-    assert results["score"] == 0
-    assert "not a grade" in seen_at_once(results)
+    results = run(root, ols_notebook(), {"gradescope_minutes": 0.03}, status=1)
+    assert "score" not in results
+    assert "time limit" in json.dumps(results)
 
 
 def test_an_unreadable_submission_is_told_why(root):

@@ -54,7 +54,7 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     bundle = _unpacked_bundle(root / "source")
     seconds = 60 * float(bundle.config.get("gradescope_minutes", MINUTES))
     # The engine keeps the submission's time; this covers a test or a library that hangs in here.
-    last_resort = threading.Timer(LAST_SHARE * seconds, os._exit, [1])
+    last_resort = threading.Timer(LAST_SHARE * seconds, _give_up, [root])
     last_resort.daemon = True
     last_resort.start()
 
@@ -72,6 +72,11 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
             memory_mb=min(limits.memory_mb, max(free_mb, bundle.manifest.peak_memory_mb or 0)),
         )
         return outcome.graded(engine.grade(bundle, submission, limits), bundle.config)
+
+
+def _give_up(root: Path) -> None:
+    _save(root, outcome.grader_error("The grader itself was still busy at the time limit."))
+    os._exit(1)
 
 
 def _keep_private(root: Path) -> None:
