@@ -76,6 +76,16 @@ def modules_used(bundle: Bundle, submission: Submission) -> set[str]:
     return set(map(top_level, modules)) - _beside(bundle, [submission]) - {""}
 
 
+def libraries_in_use(bundle: Bundle, submissions: Iterable[Submission]) -> set[str]:
+    """Top-level modules, other than the course's files, that the solution or most students use."""
+    if bundle.manifest.imports:
+        return set(map(top_level, bundle.manifest.imports))
+    sample = list(itertools.islice(submissions, SAMPLE))
+    votes = Counter(name for work in sample for name in modules_used(bundle, work))
+    popular = {name for name, count in votes.items() if 2 * count > len(sample)}
+    return popular - _beside(bundle, sample) - {""}
+
+
 def _course_imports(bundle: Bundle, sample: list[Submission]) -> tuple[set[str], set[str]]:
     """What the solution, tests and support modules cannot do without, and all that they import."""
     needed, wanted = set(bundle.manifest.imports), set(bundle.manifest.imports)

@@ -48,7 +48,10 @@ def parse_test_file(source: str, path: str) -> Any:
     names: dict[str, Any] = {}
     exec(compile(source, path, "exec"), names)
     if "OK_FORMAT" not in names:
-        raise ValueError("it does not set OK_FORMAT")
+        raise ValueError(
+            "it does not set OK_FORMAT, so an old otter made it. Make it again with otter 7, or "
+            "add `OK_FORMAT = True` to each test file."
+        )
     if names["OK_FORMAT"]:
         return test_files.OKTestFile.from_spec(names["test"], path=path)
     return test_files.ExceptionTestFile.from_string(source, path=path)

@@ -1,6 +1,7 @@
 """`autograder grade` as an instructor uses it, and that no run loses or changes a grade."""
 
 import json
+import os
 import random
 import signal
 import subprocess
@@ -161,6 +162,19 @@ def test_however_a_run_is_cut_short_or_split_the_grades_agree(grade, ols_bundle,
     for other in "eight", "cut":
         assert read_results(tmp_path / other) == read_results(tmp_path / "clean")
         assert read_grades(tmp_path / other) == read_grades(tmp_path / "clean")
+
+
+def test_a_library_that_submissions_cannot_read_stops_the_run(tmp_path):
+    (tmp_path / "editable").mkdir()
+    (tmp_path / "editable" / "course_library.py").write_text("answer = 42")
+    spec = {"name": "q", "suites": [{"cases": [{"code": ">>> answer\n42"}]}]}
+    bundle = Bundle({"tests/q.py": f"OK_FORMAT = True\ntest = {spec}".encode()})
+    (tmp_path / "b.zip").write_bytes(bundle.to_zip())
+    (tmp_path / "sample.py").write_text("from course_library import answer")
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "editable")}}
+    refusal = autograder("grade", "b.zip", "sample.py", status=2, **options).stderr
+    assert "uses course_library" in refusal
+    assert "1 / 1" in autograder("grade", "b.zip", "sample.py", "--unconfined", **options).stdout
 
 
 def test_wrong_usage(course, ols_bundle, small_class, tmp_path):

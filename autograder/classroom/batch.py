@@ -13,6 +13,7 @@ from autograder.bundle import Bundle, digest_files
 from autograder.classroom.folder import Column, ResultsFolder, Run
 from autograder.classroom.grades import GradeRow, write_grades
 from autograder.classroom.intake import HandIn, find_handins
+from autograder.engine import confine
 from autograder.engine.limits import Limits
 from autograder.errors import Unreadable, UsageError
 from autograder.reading import read_submission
@@ -68,9 +69,7 @@ def grade(
     bundle = Bundle.load(bundle_path)
     folder = ResultsFolder(Path(out or course / "results" / Path(bundle.name).name))
     if confined and not scheduler:
-        from autograder.engine.confine import require_protection
-
-        require_protection([bundle_path, folder.path, course / "assignments", *sources])
+        confine.require_protection([bundle_path, folder.path, course / "assignments", *sources])
     with find_handins(sources, folder.path, bundle.name) as intake, folder.locked():
         batch = _Batch(bundle, folder, timeout, confined, notes + intake.skipped)
         due = batch.find_due(intake.handins)
@@ -212,6 +211,8 @@ class _Batch:
         from autograder.engine.pool import available_cores, map_on_engines
 
         imports = needs.prepare(self.bundle, lambda: self._readable(due))
+        if self.confined and not scheduler:
+            confine.require_importable(needs.libraries_in_use(self.bundle, self._readable(due)))
 
         def jobs_due() -> Iterator[Job]:
             self._begin(imports)

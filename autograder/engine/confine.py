@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import importlib.util
 import os
 import sys
 import tempfile
@@ -27,6 +28,19 @@ def require_protection(secrets: Iterable[Path]) -> None:
             raise UsageError(
                 f"Submissions could read {secret}: it lies in {min(exposed)}, which they need in "
                 "order to run. Move it elsewhere. If you trust every submission, pass --unconfined."
+            )
+
+
+def require_importable(modules: Iterable[str]) -> None:
+    """Refuse to go on if a library that works for us would fail in every submission."""
+    roots = readable.roots()
+    for name in sorted(modules):
+        spec = None if name in sys.modules else importlib.util.find_spec(name)
+        origin = Path(spec.origin).resolve() if spec and spec.has_location and spec.origin else None
+        if origin and roots.isdisjoint((origin, *origin.parents)):
+            raise UsageError(
+                f"The assignment uses {name}, but submissions may not read {origin.parent}, so "
+                "nobody was graded. Install it without -e, or add it to the bundle's files."
             )
 
 

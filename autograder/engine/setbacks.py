@@ -86,5 +86,5 @@ class Setbacks:
             Trouble.CRASH: "ended the Python process",
             Trouble.MEMORY: f"used more than {limits.memory_mb} MB of memory",
             Trouble.PROCESSES: f"started more than {limits.processes} processes or threads",
-            Trouble.DISK: f"wrote more than {limits.disk_mb} MB of files",
+            Trouble.DISK: "wrote more files than there is room for",
         }[stop.trouble]

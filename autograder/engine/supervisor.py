@@ -7,7 +7,7 @@ from typing import Self
 
 from autograder.bundle import Bundle
 from autograder.engine.exam import Exam
-from autograder.engine.launcher import Launcher
+from autograder.engine.launcher import Confined, Launcher
 from autograder.engine.limits import Limits, Stopped
 from autograder.engine.setbacks import Setbacks
 from autograder.engine.sitting import CellRun, Plan, Sitting, SkippedTooSoon
@@ -43,7 +43,7 @@ class Examination:
 class Engine:
     """One warm template, which serves one submission at a time, for any bundle."""
 
-    def __init__(self, imports: Sequence[str], *, confined: bool = True) -> None:
+    def __init__(self, imports: Sequence[str], *, confined: Confined = True) -> None:
         self.launcher = Launcher(imports, confined=confined)
         self._exam: Exam | None = None
 
