@@ -35,7 +35,7 @@ def test_noise(generate_data):
     gap = abs((ordered + 1) / 2 - np.arange(1, 20001) / 20000).max()
     refcheck.expect(gap < 0.026, 'The noise is not spread evenly.')
     repeats = np.count_nonzero(np.diff(ordered) < 1e-09)
-    echo = max((abs(z[lag:] @ z[:-lag]) for lag in range(1, 6))) / 20000
+    echo = max((abs(np.sum(z[lag:] * z[:-lag])) for lag in range(1, 6))) / 20000
     refcheck.expect(repeats < 1000 and echo < 0.055, 'Each point needs its own, independent draw.')
 
 test_noise.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'

@@ -32,7 +32,7 @@ def test_noise(generate_data):
     refcheck.expect(np.isfinite(spread), 'y holds NaN or infinity.')
     refcheck.expect(abs(z).max() > 1e-06, 'y has no noise.')
     refcheck.expect(spread > 1e-06, 'Every point has the same noise.')
-    trend = abs(z @ (x - x.mean())) / 20000
+    trend = abs(np.mean(z * (x - x.mean())))
     refcheck.expect(trend < 0.05 * spread * x.std(), 'y does not follow a line of slope 3.')
     refcheck.expect(np.ptp(z) > 4 * spread, 'The noise has no tails, so it is not normal.')
     measured = f'It is {5 * spread:.2f}.'
@@ -50,7 +50,7 @@ def test_noise(generate_data):
     far_out = np.count_nonzero(abs(z) > 3.01)
     refcheck.expect(gap < 0.026 and 10 <= far_out <= 110, 'The noise is not normally distributed.')
     repeats = np.count_nonzero(np.diff(ordered) < 1e-09)
-    echo = max((abs(z[lag:] @ z[:-lag]) for lag in range(1, 6))) / 20000
+    echo = max((abs(np.sum(z[lag:] * z[:-lag])) for lag in range(1, 6))) / 20000
     refcheck.expect(repeats < 1000 and echo < 0.055, 'Each point needs its own, independent draw.')
 
 test_noise.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
