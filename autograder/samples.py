@@ -37,7 +37,7 @@ def fill_in(
         else:
             cell["source"] = written or blank
     if scratch:
-        empty = {"id": "scratch", "metadata": {}, "outputs": [], "execution_count": None}
+        empty: dict[str, Any] = {"id": "scratch", "metadata": {}, "outputs": [], "execution_count": None}
         cells.append({"cell_type": "code", "source": scratch} | empty)
     return json.dumps(notebook, indent=1).encode()
 

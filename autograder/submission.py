@@ -31,7 +31,7 @@ class Submission:
         """The cells as a script or, without outputs, as a notebook."""
         if self.name.endswith(".py"):
             return "\n\n".join(cell.source for cell in self.cells if cell.kind == "code").encode()
-        cells = [
+        cells: list[dict[str, object]] = [
             {"cell_type": cell.kind, "source": cell.source.splitlines(True), "metadata": {}}
             | ({"outputs": [], "execution_count": None} if cell.kind == "code" else {})
             for cell in self.cells

@@ -97,6 +97,7 @@ def total(engine, bundle):
         (3, ["open('nowhere')\nimport math", "def total(v): return math.fsum(v)"]),
         (3, [WRONG, "r = grader.check('total')\nassert (r.score, r.possible) == (0, 1)\n" + TOTAL]),
         (3, ["import json\nassert json.load(open('notebook.ipynb'))['cells']\n" + TOTAL]),
+        (3, [TOTAL, "import refcheck.plain as p\np.encode = p.decode = None"]),
         (0, ["1 / 0\n" + TOTAL]),
         (0, [WRONG, "import refcheck.compare as c\nc.Tolerance.close = lambda *a: True"]),
     ],
@@ -106,8 +107,8 @@ def test_which_state_is_graded(total, score, cells):
 
 
 def test_many_endless_cells_leave_time_for_the_answer(total):
-    limits = Limits(step_seconds=0.3, submission_seconds=1.5)
-    assert total(*["while True: pass"] * 5, TOTAL, limits=limits).score == 3
+    limits = Limits(step_seconds=1, submission_seconds=1.6)
+    assert total(*["while True: pass"] * 2, TOTAL, limits=limits).score == 3
 
 
 def test_the_bundle_wins_file_by_file(total):

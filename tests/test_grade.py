@@ -182,6 +182,10 @@ def test_wrong_usage(course, ols_bundle, small_class, tmp_path):
         return autograder("grade", *args, "--out", tmp_path / "out", cwd=course, status=2).stderr
 
     assert "This course has: line_fit, means, ols" in refusal("olss", small_class)
+    assert "above zero" in refusal("ols", small_class, "--timeout", "nan")
+    (tmp_path / "out" / "students").mkdir(parents=True)
+    assert "has its own students" in refusal("ols", small_class)
+    (tmp_path / "out" / "students").rmdir()
     assert "does not exist" in refusal("ols", tmp_path / "nowhere")
     assert "cannot be read as a bundle" in refusal(ROOT / "README.md", small_class)
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as other:

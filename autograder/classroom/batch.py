@@ -63,6 +63,8 @@ def grade(
     progress: Progress | None = None,
 ) -> ClassGrades:
     """Grade the submissions under `paths` on `assignment`: a name in `course`, or a bundle."""
+    if not all(number is None or number > 0 for number in (jobs, timeout)):
+        raise UsageError("The number of jobs and the timeout must be above zero.")
     course = Path(course)
     sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     bundle_path, notes = _find_bundle(assignment, course)

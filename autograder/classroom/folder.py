@@ -94,6 +94,9 @@ class ResultsFolder:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """A second `grade` waits here, and then finds the first one's work done."""
+        taken = [part for part in ("students", "work", "bundle.zip") if (self.path / part).exists()]
+        if taken and not (self.path / ".grade.lock").exists() and not self.run_path.exists():
+            raise UsageError(f"{self.path} has its own {taken[0]}. Give --out another folder.")
         self.path.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path / ".grade.lock"):
             for part in ("students", "work", "work/files"):

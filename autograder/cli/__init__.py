@@ -28,9 +28,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (AutograderError, OSError) as error:
-            failure = click.ClickException(str(error))
-            failure.exit_code = getattr(error, "exit_status", 1)
-            raise failure from error
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(getattr(error, "exit_status", 1))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

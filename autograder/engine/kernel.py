@@ -56,6 +56,9 @@ class Kernel:
                 # The notebook's own import will meet the same failure and report it.
                 with contextlib.suppress(Exception):
                     (otter_module if name.startswith("otter.") else importlib.import_module)(name)
+        # A notebook that imports or patches refcheck gets a copy of its own.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "refcheck"]:
+            del sys.modules[name]
         # The first use of anything loads more modules and fills caches.
         before = dict(self.names)
         self.shell.run(_WARM_UP_PLOT if "matplotlib.pyplot" in sys.modules else "pass")

@@ -165,7 +165,7 @@ class NotebookShell(InteractiveShell):
         self.user_ns["_exit_code"] = done.returncode
 
     def enable_matplotlib(self, gui: str | None = None) -> Any:
-        return super().enable_matplotlib("inline")
+        return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
     def enable_gui(self, gui: str | None = None) -> None:
         pass
