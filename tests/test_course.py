@@ -136,7 +136,6 @@ WRONG_GENERATORS = {
     "growing": generator("r.normal(0, s, n) * (0.8 + x / 25)"),
     "biased": generator("r.normal(s / 10, s, n)"),
     "too_wide": generator("r.normal(0, 1.07 * s, n)"),
-    "level_ignored": generator("r.normal(0, 1, n)"),
     "random_x": generator(grid="np.sort(r.uniform(0, 10, n))"),
     "steeper": generator(slope=3.001),
     "other_default_size": generator(defaults=(50, 1)),

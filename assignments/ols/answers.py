@@ -49,13 +49,29 @@ def no_noise(n_samples=100, noise_std=1.0):
     return line_plus(0, n_samples)
 
 
-@mistake(
-    "generate_data",
-    hint="Your noise stops dead at two limits, as uniform noise (`uniform`, `rand`, `random`) "
-    "does. The model asks for normal noise.",
+UNIFORM = (
+    "Your noise stops dead at two limits, as uniform noise (`uniform`, `rand`, `random`) does. "
+    "The model asks for normal noise."
 )
+
+
+@mistake("generate_data", hint=UNIFORM)
 def uniform_noise(n_samples=100, noise_std=1.0):
     return line_plus(np.random.uniform(-noise_std, noise_std, n_samples), n_samples)
+
+
+@mistake("generate_data", hint=UNIFORM)
+def uniform_noise_of_one_size(n_samples=100, noise_std=1.0):
+    return line_plus(np.random.uniform(-1, 1, n_samples), n_samples)
+
+
+@mistake(
+    "generate_data",
+    hint="The noise has the same size whatever noise_std is. Does noise_std reach the generator, "
+    "and as the right argument?",
+)
+def level_ignored(n_samples=100, noise_std=1.0):
+    return line_plus(np.random.randn(n_samples), n_samples)
 
 
 VARIANCE = (
@@ -101,6 +117,12 @@ def n_by_n(n_samples=100, noise_std=1.0):
 def flat_x(n_samples=100, noise_std=1.0):
     x, y = line_plus(np.random.normal(0, noise_std, n_samples), n_samples)
     return x.ravel(), y
+
+
+@mistake("generate_data", hint="Your y is a column, like x. It should be flat.")
+def column_y(n_samples=100, noise_std=1.0):
+    x, y = line_plus(np.random.normal(0, noise_std, n_samples), n_samples)
+    return x, y[:, None]
 
 
 @mistake("generate_data", hint="Your x stops short of 10. Both ends belong to the grid.")
@@ -197,6 +219,16 @@ def second_column_of_ones_with_lstsq(X, y):
     return np.linalg.lstsq(np.column_stack([np.ones(len(X)), X]), y, rcond=None)[0]
 
 
+@mistake("ols_fit", hint=SECOND_ONES)
+def ones_appended(X, y):
+    return np.linalg.pinv(np.column_stack([X, np.ones(len(X))])) @ y
+
+
+@mistake("ols_fit", hint="`polyfit` reverses the coefficients' order, and fits one predictor only.")
+def with_polyfit(X, y):
+    return np.polyfit(X[:, 1], y, 1)
+
+
 @mistake("ols_fit", hint="The coefficients are in reverse order. They should follow X's columns.")
 def coefficients_reversed(X, y):
     return np.linalg.solve(X.T @ X, X.T @ y)[::-1]
@@ -272,6 +304,16 @@ def intercept_dropped(X, beta):
 @mistake("predict", hint=NO_INTERCEPT)
 def slope_alone(X, beta):
     return beta[1] * X[:, 1]
+
+
+@mistake("predict", hint=NO_INTERCEPT)
+def last_slope_alone(X, beta):
+    return beta[-1] * X[:, -1]
+
+
+@mistake("predict", hint="X has one column for each coefficient already. Add none.")
+def ones_added(X, beta):
+    return np.column_stack([np.ones(len(X)), X]) @ beta
 
 
 @mistake("predict", hint="The values are right, but they form a column (n, 1), not a vector (n,).")
@@ -379,6 +421,11 @@ def total_of_the_predictions(y_true, y_pred):
 )
 def residuals_centred(y_true, y_pred):
     return 1 - np.var(y_true - y_pred) / np.var(y_true)
+
+
+@mistake("r2_score", hint="This is the share that is left unexplained: 0 for a perfect fit.")
+def unexplained_share(y_true, y_pred):
+    return squares(y_true - y_pred) / squares(y_true - y_true.mean())
 
 
 @mistake("r2_score", hint="Your R² is clipped at zero. Predictions can be worse than the mean.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
@@ -19,21 +18,22 @@ def drawn_by(draw: Callable[[], object]) -> list[list[Panel]]:
     from matplotlib.figure import Figure
 
     made: list[Figure] = []
-    original = Figure.__init__
+    original, show = Figure.__init__, plt.show
 
     def note(figure: Figure, *args: Any, **kwargs: Any) -> None:
         original(figure, *args, **kwargs)
         made.append(figure)
 
-    with mock.patch.object(Figure, "__init__", note), mock.patch.object(plt, "show", _skip):
-        try:
-            if plt.get_fignums():
-                plt.figure()
-            draw()
-            return [panels for figure in made if (panels := _read_figure(figure))]
-        finally:
-            for figure in made:
-                plt.close(figure)
+    Figure.__init__, plt.show = note, _skip  # type: ignore[assignment, method-assign]
+    try:
+        if plt.get_fignums():
+            plt.figure()
+        draw()
+        return [panels for figure in made if (panels := _read_figure(figure))]
+    finally:
+        Figure.__init__, plt.show = original, show  # type: ignore[method-assign]
+        for figure in made:
+            plt.close(figure)
 
 
 def _skip(*args: object, **kwargs: object) -> None:

@@ -15,6 +15,9 @@ def test_without_noise(generate_data):
     refcheck.expect(y != (5, 5), 'y should have shape (n,), not (n, n).')
     refcheck.expect(x == (5, 1), f'x should have shape (5, 1), not {x}.')
     refcheck.expect(y == (5,), f'y should have shape (5,), not {y}.')
+    refcheck.expect(np.allclose(np.diff(np.ravel(pair[0]), 2), 0, atol=1e-05), 'Space x evenly.')
+    straight = np.allclose(np.diff(pair[1], 2), 0, atol=1e-05)
+    refcheck.expect(straight, 'With noise_std=0, the points should lie on a straight line.')
     refcheck.same_as_solution(generate_data, 5, 0.0)
 
 @test_case(points=6, hidden=False)
