@@ -217,8 +217,8 @@ def _judge_answer(row: Row, answer: Answer, outcome: _Outcome) -> Iterator[str]:
     if not _loses(own):
         yield f"{who} gets full marks. Add a test that it fails."
     if answer.hint:
-        row.hints.count(own.mistake == answer.name)
-        if _loses(own) and own.mistake != answer.name:
+        row.hints.count(own.hint == answer.hint)
+        if _loses(own) and own.hint != answer.hint:
             got = f"the hint of {own.mistake}" if own.mistake else "no hint"
             yield (
                 f"{who} gets {got}. A hint needs reference checks that tell its mistake from "

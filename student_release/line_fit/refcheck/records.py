@@ -54,19 +54,19 @@ class Trial:
     def mistake(self) -> str:
         """The known mistake that behaves just so in every test so far, or else in the public ones.
 
-        Several can match only if they share a hint, as styles of one mistake do.
+        Mistakes that share a hint are styles of one, which goes by the first one's name.
         """
         mistakes = self.records["mistakes"]
         public = {test: each for test, each in self.failures.items() if test not in self.hidden}
         for failures in self.failures, public:
-            names = [
-                name
-                for name, mistake in mistakes.items()
+            hints = {
+                mistake["hint"]
+                for mistake in mistakes.values()
                 if any(failures.values())
                 and all(_alike(failures[test], mistake["failures"].get(test)) for test in failures)
-            ]
-            if len({mistakes[name]["hint"] for name in names}) == 1:
-                return str(names[0])
+            }
+            if len(hints) == 1:
+                return next(str(name) for name in mistakes if mistakes[name]["hint"] in hints)
         return ""
 
     def hint(self) -> str:

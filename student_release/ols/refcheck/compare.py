@@ -127,12 +127,12 @@ def _pattern(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | No
         if is_round or len(np.unique(wanted[wanted != 0])) > 1:
             general = "The result is off by a constant factor"
             return Difference(f"{general}.", f"{general}: it is {factor:.6g} times the right one.")
+    if np.abs(got - wanted).max() < 1e-3 * np.abs(wanted[largest]):
+        return Difference("The result is close, but not close enough. Is something rounded?")
     offset = got[0] - wanted[0]
     if len(np.unique(wanted)) > 2 and tolerance.close(got - offset, wanted):
         general = "Every value is off by the same amount"
         return Difference(f"{general}.", f"{general}, {offset:+.6g}.")
-    if np.abs(got - wanted).max() < 1e-3 * np.abs(wanted[largest]):
-        return Difference("The result is close, but not close enough. Is something rounded?")
     return None
 
 
