@@ -22,7 +22,7 @@ for source in ("".join(cell["source"]) for cell in cells if cell["cell_type"] ==
         started = time.perf_counter()
         eval(source)._repr_html_()
         print(time.perf_counter() - started, file=sys.stderr)
-    elif "otter" in source or "import numpy" in source or source.startswith("# Work"):
+    elif "otter" in source or "import numpy" in source or "def " in source:
         exec(source)
 """
 

@@ -29,7 +29,9 @@ values = st.recursive(
     ),
     max_leaves=6,
 )
-tags = st.sampled_from(["array", "dict", "set", "tuple", "int", "float", "complex", "opaque", "f"])
+tags = st.sampled_from(
+    ["array", "dict", "set", "tuple", "int", "float", "complex", "opaque", "list"]
+)
 forgeries = st.recursive(
     atoms | tags | st.binary(max_size=16),
     lambda inner: (
@@ -78,6 +80,13 @@ def test_a_damaged_reply_is_no_reply_or_a_well_typed_one(place, noise):
     sent = wire.frame(wire.CellDone({"f": 1}, None, "text", [b"png"], False, False))[4:]
     reply = wire.decode_reply(sent[:place] + noise + sent[place + len(noise) :])
     assert reply is None or isinstance(reply, wire.Reply)
+
+
+@pytest.mark.parametrize(
+    "value", [[0.5] * 99, [[0.5, np.inf]] * 99, [[0.5]] * 99 + [[]], [0.5] * 99 + [1], [[]] * 99]
+)
+def test_long_lists_stay_as_they_are(value):
+    assert repr(plain.decode(plain.encode(value, binary=True))) == repr(value)
 
 
 def test_a_deeply_nested_reply_is_no_reply():

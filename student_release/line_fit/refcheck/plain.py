@@ -3,8 +3,10 @@
 Decoding trusts nothing, and builds only numbers, text, arrays and containers of them.
 """
 
+import itertools
 import math
 import numbers
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -66,6 +68,8 @@ def encode(value: object, *, binary: bool = False, exact: bool = False) -> Any:
             return float(item) if math.isfinite(item) else {"float": repr(float(item))}
         if isinstance(item, complex | np.complexfloating):
             return {"complex": [visit(item.real, depth), visit(item.imag, depth)]}
+        if binary and type(item) is list and _is_grid_of_floats(item):
+            return {"list": visit(np.array(item), depth)}
         if isinstance(item, list):
             return [visit(part, depth + 1) for part in item]
         if isinstance(item, tuple):
@@ -93,6 +97,17 @@ def encode(value: object, *, binary: bool = False, exact: bool = False) -> Any:
         return {"opaque": "..." if item is ... else f"a {type(item).__name__[:60]} object"}
 
     return visit(value, 0)
+
+
+def _is_grid_of_floats(items: list[Any]) -> bool:
+    """Long lists of floats, or of equal rows of them, travel many times faster as arrays."""
+    cells: Iterable[Any] = items
+    if set(map(type, items)) == {list} and len(set(map(len, items))) == 1:
+        cells = itertools.chain.from_iterable(items)
+        count = len(items) * len(items[0])
+    else:
+        count = len(items)
+    return 50 < count <= MAX_ITEMS and set(map(type, cells)) <= {float, np.float64}
 
 
 def _encode_array(array: np.ndarray[Any, Any], binary: bool) -> dict[str, Any]:
@@ -144,6 +159,13 @@ def decode(data: object) -> Any:
                 if cells and isinstance(cells[0], str):
                     cells = [(complex if kind == "c" else float)(cell) for cell in cells]
                 return np.fromiter(cells, dtype).reshape(shape)
+            case {"list": {"array": parts}}:
+                array = visit({"array": parts}, depth + 1)
+                # Each number becomes an object four times its size, and each row a list.
+                budget.spend(depth, 24 * math.prod(max(n, 1) for n in array.shape))
+                if array.ndim > 2:
+                    raise NotPlain("a malformed list")
+                return array.tolist()
             case {"opaque": str(description)}:
                 return Opaque(description[:200])
         raise NotPlain("malformed data")
