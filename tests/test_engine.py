@@ -122,10 +122,8 @@ def test_a_mistake_is_recognised_by_its_outputs_alone(total):
     assert (same.mistake, same.hint) == ("product", "Add them.")
     assert same.fingerprint == total(WRONG).fingerprint
     alike_in_public = total("def total(v): return abs(np.prod(v))")
-    assert alike_in_public.mistake == "product"
+    assert (alike_in_public.mistake, alike_in_public.hint) == ("", "")
     assert alike_in_public.fingerprint != same.fingerprint
-    alike_in_hidden = total("def total(v): return np.prod(v) + len(v) % 2")
-    assert (alike_in_hidden.mistake, alike_in_hidden.hint) == ("", "")
 
 
 def test_hard_coded_and_blank_answers(total):

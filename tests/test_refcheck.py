@@ -1,5 +1,7 @@
 """How differences and figures are judged and explained."""
 
+import contextlib
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -121,6 +123,21 @@ def test_blank_functions_are_told_from_wrong_ones():
     assert "not attempted yet" in message(half_blank)
     assert "`return` missing" in message(no_return)
     assert message(leftover) is None
+
+
+def test_two_equal_public_failures_name_a_mistake_whatever_the_hidden_ones_show():
+    def sit(function, trial):
+        for name, number in ("first", 3), ("second", 4), ("hidden", -5):
+            case = records.Case(trial, name, hidden=name == "hidden")
+            with records.running(case), contextlib.suppress(refcheck.CheckFailed):
+                refcheck.same_as_solution(function, number)
+        return trial
+
+    known = sit(lambda x: 2 * x, records.Trial(recording=True)).records
+    failures = sit(lambda x: x * x, records.Trial(known)).encoded_failures()
+    known["mistakes"] = {name: {"hint": "Not x*x.", "failures": failures} for name in ("a", "b")}
+    assert sit(lambda x: x * abs(x), records.Trial(known)).mistake() == "a"
+    assert sit(lambda x: 3 * x, records.Trial(known)).mistake() == ""
 
 
 def test_raises():

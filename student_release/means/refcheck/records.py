@@ -58,11 +58,12 @@ class Trial:
         """
         mistakes = self.records["mistakes"]
         public = {test: each for test, each in self.failures.items() if test not in self.hidden}
-        for failures in self.failures, public:
+        # One equal output can be chance, which a hidden test that differs must overrule.
+        for failures, enough in (self.failures, 1), (public, 2):
             hints = {
                 mistake["hint"]
                 for mistake in mistakes.values()
-                if any(failures.values())
+                if sum(map(bool, failures.values())) >= enough
                 and all(_alike(failures[test], mistake["failures"].get(test)) for test in failures)
             }
             if len(hints) == 1:
