@@ -15,3 +15,10 @@ class UsageError(AutograderError):
 
 class Unreadable(Exception):
     """One submission cannot be graded; the message gives the cause and what to do."""
+
+
+def require_above_zero(**options: float | None) -> None:
+    """For numbers that are given; NaN and infinity do not count."""
+    for name, number in options.items():
+        if number is not None and not 0 < number < float("inf"):
+            raise UsageError(f"--{name.replace('_', '-')} must be a number above zero.")

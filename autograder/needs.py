@@ -46,12 +46,12 @@ def prepare(bundle: Bundle, submissions: Callable[[], Iterable[Submission]]) -> 
     needed, wanted = _course_imports(bundle, sample)
     _refuse_what_is_missing(bundle, needed, sample, everyone)
     recorded = bundle.manifest.imports
-    votes: Counter[str] = Counter()
-    for code in map(_code, sample):
-        votes.update(
+    warm = _in_most(
+        [
             loaded_by_plotting(code) | (set() if recorded else warmable(imported_by(code)))
-        )
-    warm = {name for name, count in votes.items() if 2 * count > len(sample)}
+            for code in map(_code, sample)
+        ]
+    )
     warm |= set() if recorded else {"otter.test_files", *warmable(wanted)}
     # A file of the course or of a student must not be displaced by the library of its name.
     shadowed = _beside(bundle, sample) if warm else set()
@@ -81,9 +81,12 @@ def libraries_in_use(bundle: Bundle, submissions: Iterable[Submission]) -> set[s
     if bundle.manifest.imports:
         return set(map(top_level, bundle.manifest.imports))
     sample = list(itertools.islice(submissions, SAMPLE))
-    votes = Counter(name for work in sample for name in modules_used(bundle, work))
-    popular = {name for name, count in votes.items() if 2 * count > len(sample)}
-    return popular - _beside(bundle, sample) - {""}
+    return _in_most([modules_used(bundle, work) for work in sample]) - _beside(bundle, sample)
+
+
+def _in_most(sets: list[set[str]]) -> set[str]:
+    votes = Counter(name for names in sets for name in names)
+    return {name for name, count in votes.items() if 2 * count > len(sets)}
 
 
 def _course_imports(bundle: Bundle, sample: list[Submission]) -> tuple[set[str], set[str]]:

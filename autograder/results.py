@@ -1,9 +1,12 @@
 """What grading found. Nothing here reveals a hidden input, an expected value or a solution."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 RESULT_VERSION = 1
+# Hears how many are done, and how many are due.
+Progress = Callable[[int, int], None]
 
 
 class Status(StrEnum):
@@ -36,6 +39,10 @@ class Student:
     aliases: tuple[str, ...] = ()
     # Where this student's page goes in a feedback zip, if the LMS takes one.
     feedback_path: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.id})" if self.name else self.id
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from autograder.authoring.answers import Answer
 from autograder.authoring.assembly import Assignment
+from autograder.authoring.manifest import ANSWER_TAG
 
 
 def choose_answers(
@@ -29,7 +30,7 @@ def fill_in(
     """
     notebook = json.loads(assignment.release[assignment.source.notebook.name])
     cells: list[dict[str, Any]] = notebook["cells"]
-    answer_cells = [c for c in cells if "otter_answer_cell" in c["metadata"].get("tags", ())]
+    answer_cells = [c for c in cells if ANSWER_TAG in c["metadata"].get("tags", ())]
     for cell in answer_cells:
         blank = "".join(cell["source"])
         if cell["cell_type"] == "code":
@@ -37,7 +38,12 @@ def fill_in(
         else:
             cell["source"] = written or blank
     if scratch:
-        empty: dict[str, Any] = {"id": "scratch", "metadata": {}, "outputs": [], "execution_count": None}
+        empty: dict[str, Any] = {
+            "id": "scratch",
+            "metadata": {},
+            "outputs": [],
+            "execution_count": None,
+        }
         cells.append({"cell_type": "code", "source": scratch} | empty)
     return json.dumps(notebook, indent=1).encode()
 

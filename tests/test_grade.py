@@ -21,6 +21,7 @@ from support import (
 )
 
 from autograder.bundle import Bundle
+from autograder.classroom.folder import ResultsFolder
 
 QUESTIONS = ["generate_data", "ols_fit", "predict", "r2_score"]
 WRONG_FIT = "def ols_fit(X, y):\n    return np.linalg.lstsq(X, y)[0][::-1]"
@@ -120,7 +121,13 @@ def test_a_damaged_result_is_made_again_and_a_newer_one_is_not(grade, small_clas
     grade(small_class)
     result = tmp_path / "out" / "students" / "right.json"
     result.write_text("")
-    assert "1 graded now" in grade(small_class)
+    (tmp_path / "out" / "work" / "wrong.json").write_text("")
+    (tmp_path / "out" / "bundle.zip").unlink()
+    assert "grade` again" in autograder("report", tmp_path / "out", status=1).stderr
+    assert "unchanged" not in grade(small_class)
+    folder = ResultsFolder(tmp_path / "out")
+    assert folder.bundle().name == "ols" and folder.submission("wrong").cells
+    assert folder.owns(folder.path / "marks.json") and not folder.owns(folder.path / "upload.csv")
     result.write_text('{"version": 999}')
     grade(small_class, status=1)
     assert result.read_text() == '{"version": 999}'
@@ -197,6 +204,12 @@ def test_wrong_usage(course, ols_bundle, small_class, tmp_path):
         json.dumps({"version": 1, "assignment": "means", "columns": []})
     )
     assert "holds results of means" in refusal("ols", small_class)
+    assert "is a notebook" in refusal(small_class / "right.ipynb", "ols")
+    assert f"Did you mean {tmp_path / 'out'}?" in autograder("report", tmp_path, status=2).stderr
+    blocked = autograder("init", small_class / "right.ipynb" / "course", status=2)
+    assert "a file stands where a folder is needed" in blocked.stderr
+    inside = autograder("grade", "ols", small_class, cwd=course / "assignments", status=2)
+    assert f"Run this in {course}." in inside.stderr
 
 
 def test_help_and_version():

@@ -26,7 +26,7 @@ from support import RIGHT, autograder, ols_notebook, read_grades, write_class
 
 from autograder.bundle import Bundle, Manifest
 from autograder.gradescope import outcome
-from autograder.gradescope.package import adapt
+from autograder.gradescope.package import adapt, entry_point_notes
 from autograder.results import CaseResult, Grading, QuestionResult
 from autograder.submission import Cell
 
@@ -221,11 +221,11 @@ def test_our_copy_of_otters_defaults_is_true():
     assert all(getattr(theirs, key) == value for key, value in outcome._OTTERS_DEFAULTS.items())
 
 
-def stock_entries(python="3.13", requirements=(), config=None):
+def stock_entries(python="3.13", requirements=()):
     environment = CondaEnvironment(python, False, list(requirements), False, None)
     return {
         "environment.yml": environment.to_str().encode(),
-        "otter_config.json": json.dumps(config or {}).encode(),
+        "otter_config.json": b"{}",
         "setup.sh": b"otter's",
         "run_autograder": b"otter's",
     }
@@ -244,16 +244,11 @@ def test_python_and_libraries_are_pinned_to_the_builds():
     assert b"- python=3.13\n" in adapt(stock_entries(), Manifest(), True)["environment.yml"]
 
 
-@pytest.mark.parametrize(
-    "entries",
-    [
-        stock_entries(python="3.9"),
-        stock_entries(config={"plugins": ["course.Late"]}),
-        stock_entries(config={"token": "sample"}),
-    ],
-)
-def test_a_bundle_that_only_otter_can_grade_is_left_as_it_is(entries):
+def test_a_bundle_for_an_old_python_keeps_otters_entry_point_and_says_so(ols_bundle):
+    entries = stock_entries(python="3.9")
     assert adapt(entries, Manifest(), False) == entries
+    assert "stock otter grades it" in entry_point_notes(Bundle(entries))[0]
+    assert not entry_point_notes(Bundle.load(ols_bundle))
 
 
 def test_no_solution_travels_with_our_code(ols_bundle):

@@ -270,6 +270,9 @@ def test_links_and_pipes_are_not_opened(tmp_path):
     with find_handins([tmp_path / "in"]) as intake:
         plain, *special = intake.handins
         assert (plain.load(), len(special)) == ({"hw.ipynb": WORKED}, 2)
+        assert intake.skipped == [
+            "a/out is not graded: it is a link or a special file, like 1 more there."
+        ]
         for handin in special:
             with pytest.raises(Unreadable, match="a link or a special file"):
                 handin.load()

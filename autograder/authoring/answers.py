@@ -9,9 +9,9 @@ from pathlib import Path
 from autograder.authoring.markers import as_python
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.sources import Refused
+from autograder.course import ANSWERS
 from autograder.submission import Submission
 
-FILE = "answers.py"
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -33,19 +33,19 @@ def read_answers(
     folder: Path, solution: Submission, origins: list[SourceCell | None]
 ) -> tuple[Answer, ...]:
     """`origins` has the source cell of each of the solution's cells."""
-    if not (folder / FILE).is_file():
+    if not (folder / ANSWERS).is_file():
         return ()
     try:
-        module = ast.parse((folder / FILE).read_bytes(), FILE)
+        module = ast.parse((folder / ANSWERS).read_bytes(), ANSWERS)
     except (SyntaxError, ValueError) as error:
-        raise Refused(f"{FILE} is not valid Python: {error}.") from error
+        raise Refused(f"{ANSWERS} is not valid Python: {error}.") from error
     statements = [node for node in module.body if not _imports_us(node)]
     marked = [(node, mark) for node in statements for mark in _take_marks(node, module)]
     targets = _definitions(solution, origins)
     answers: dict[tuple[str, str], Answer] = {}
     for node, (kind, call) in marked:
         assert isinstance(node, Definition)
-        place = f"{FILE}, line {call.lineno}"
+        place = f"{ANSWERS}, line {call.lineno}"
         function, hint = _arguments(call, kind, statements, place)
         if function not in targets:
             near = "".join(f" Is it {n}?" for n in difflib.get_close_matches(function, targets, 1))
@@ -76,7 +76,9 @@ def _take_marks(node: ast.stmt, module: ast.Module) -> list[tuple[str, ast.Call]
         name = ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2]
         if (kind := aliases.get(name, name)) in ("right", "mistake"):
             if not isinstance(decorator, ast.Call):
-                raise Refused(f'{FILE}, line {decorator.lineno}: write @{kind}("function_name").')
+                raise Refused(
+                    f'{ANSWERS}, line {decorator.lineno}: write @{kind}("function_name").'
+                )
             node.decorator_list.remove(decorator)
             marks.append((kind, decorator))
     return marks
@@ -144,7 +146,7 @@ def _as_written(answer: Definition, function: str, statements: list[ast.stmt]) -
         names[function] = f"_{function}"
     elif answer.name != function and any(function in _read(node) for node in needed):
         raise Refused(
-            f"{FILE}, line {answer.lineno}: {answer.name} uses {function}, which it replaces. "
+            f"{ANSWERS}, line {answer.lineno}: {answer.name} uses {function}, which it replaces. "
             "Write it out in full."
         )
     for node in module.body:

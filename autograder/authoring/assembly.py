@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from autograder.authoring import gate, manifest, recording
-from autograder.authoring.answers import FILE, Answer, read_answers
+from autograder.authoring.answers import Answer, read_answers
 from autograder.authoring.compiling import Compiled, compile_source
 from autograder.authoring.outline import SourceCell, read_outline
 from autograder.authoring.recording import Records
@@ -14,11 +14,12 @@ from autograder.authoring.rehearsal import rehearse
 from autograder.authoring.settings import gather_settings
 from autograder.authoring.sources import Refused, Source
 from autograder.bundle import MANIFEST, Bundle, Manifest
+from autograder.course import ANSWERS
 from autograder.engine.exam import Question
 from autograder.engine.limits import SLOWNESS, Limits
 from autograder.engine.supervisor import Engine, Examination
 from autograder.errors import UsageError
-from autograder.gradescope.package import adapt
+from autograder.gradescope.package import adapt, entry_point_notes
 from autograder.libraries import imported_by, top_level
 from autograder.results import QuestionResult
 from autograder.storage import to_json
@@ -118,7 +119,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
 
     blank = replace(solution, cells=described.release, files={})
     untouched = engine.examine(bundle, blank, brief_limits(bundle, slowest)).grading.questions
-    notes += gate.free_points(untouched)
+    notes += [*gate.free_points(untouched), *entry_point_notes(bundle)]
     release = _release(compiled, questions, kept)
     tests = {name: outline.block("tests", name) for name in questions}
     return Assignment(
@@ -165,7 +166,7 @@ def _record_mistakes(
             mistakes[answer.name] = {"hint": answer.hint, "failures": failures}
         else:
             notes.append(
-                f"{FILE}: {answer.name} fails no reference check, so nobody gets its hint."
+                f"{ANSWERS}: {answer.name} fails no reference check, so nobody gets its hint."
             )
     return notes
 

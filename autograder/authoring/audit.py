@@ -1,7 +1,7 @@
 """How good are the tests? Grades right answers, mistakes and mutants, and looks for flakiness."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,8 @@ from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
 from autograder.engine.pool import map_on_engines
 from autograder.engine.supervisor import Engine
-from autograder.results import QuestionResult
+from autograder.errors import require_above_zero
+from autograder.results import Progress, QuestionResult
 from autograder.submission import Submission
 
 SEEDS = 30
@@ -88,9 +89,10 @@ def audit(
     seeds: int = SEEDS,
     jobs: int | None = None,
     timeout: float | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> list[Audit]:
     """Audit the named assignments or notebooks, by default all, as a build would now make them."""
+    require_above_zero(jobs=jobs, timeout=timeout)
     sources = find_sources(course, names)
     audits = {source: Audit(source.name) for source in sources}
     assignments = []

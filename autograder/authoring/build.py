@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.authoring import publishing
 from autograder.authoring.assembly import Assignment, assemble, start_engine
 from autograder.authoring.sources import Refused, Source, find_sources
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, require_above_zero
 
 
 def build(
@@ -24,6 +24,7 @@ def build(
     With `check`, write nothing and fail on a stale release. `done` hears of each success. One
     that fails keeps its last good output, and raises `AutograderError` once the rest are built.
     """
+    require_above_zero(timeout=timeout)
     sources = find_sources(course, names)
     built, failures = [], []
     with start_engine(sources) as engine:
@@ -31,7 +32,7 @@ def build(
             try:
                 assignment = assemble(engine, source, timeout)
             except Refused as refusal:
-                failures.append(explain_refusal(source, refusal))
+                failures.append(_explain_refusal(source, refusal))
                 continue
             if not check:
                 notes = publishing.publish(assignment)
@@ -49,6 +50,6 @@ def build(
     return built
 
 
-def explain_refusal(source: Source, refusal: Refused) -> str:
+def _explain_refusal(source: Source, refusal: Refused) -> str:
     reasons = (f"  - {textwrap.indent(reason, '    ').strip()}" for reason in refusal.reasons)
     return "\n".join([f"{source.notebook.name} cannot be released:", *reasons])

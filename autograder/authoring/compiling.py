@@ -12,15 +12,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import yaml
 
 from autograder.authoring.markers import EQUIVALENT
+from autograder.authoring.otter_assign import assign, split_test
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.bundle import CONFIG
-from autograder.otter_parts import otter_module
 from autograder.reading import read_notebook
 from autograder.submission import Submission
 
@@ -86,15 +85,8 @@ def compile_source(
         for name, data in (settings.files | {notebook_name: staged}).items():
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).write_bytes(data)
-        # Otter's summary, which only goes to its log, would load pandas.
-        manager = otter_module("otter.assign.tests_manager").AssignmentTestsManager
-        with (
-            mock.patch.object(manager, "generate_assignment_summary", return_value=""),
-            outline.blaming_cells(),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            assign = otter_module("otter.assign").main
-            assign(str(stage / notebook_name), str(out), no_pdfs=True, no_run_tests=True)
+        with outline.blaming_cells():
+            assign(stage / notebook_name, out)
         zipped = max((out / "autograder").glob("*-autograder_*.zip"))
         with zipfile.ZipFile(zipped) as archive:
             entries = {name: archive.read(name) for name in archive.namelist()}
@@ -137,7 +129,7 @@ def _without(metadata: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, An
 
 def _with_messages_quoted(cell: SourceCell) -> str:
     """Otter pastes a message between double quotes, where a `"` or a line break ends the file."""
-    config, code = split_test(cell)
+    config, code = split_test(cell.text)
     broken = {
         key: json.dumps(str(text).strip(), ensure_ascii=False)[1:-1]
         for key, text in config.items()
@@ -155,11 +147,3 @@ def _fits_in_quotes(text: object) -> bool:
             return isinstance(ast.literal_eval(f'"{text}"'), str) and '""' not in str(text)
     except (SyntaxError, ValueError):
         return False
-
-
-def split_test(cell: SourceCell) -> tuple[dict[str, Any], str]:
-    """A test cell's settings, and the code that follows them."""
-    manager = otter_module("otter.assign.tests_manager").AssignmentTestsManager(None)
-    lines = cell.text.split("\n")
-    config, end = manager._parse_test_config(lines)
-    return config, "\n".join(lines if end is None else lines[end + 1 :])

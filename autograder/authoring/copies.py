@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from autograder.authoring.answers import FILE, Answer
-from autograder.authoring.compiling import Compiled, split_test
+from autograder.authoring.answers import Answer
+from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import hidden_lines, split_comment, without_markers
+from autograder.authoring.otter_assign import split_test
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.settings import TEXT_FILES
+from autograder.course import ANSWERS
 from autograder.engine.exam import Question
 
 TAG = "shows-solution"
@@ -34,7 +36,7 @@ def find_copies(
         secrets += _solutions(cell, text) if compiled.is_blanked(cell) else []
     for name, question in questions.items():
         for cell, test in zip(compiled.outline.block("tests", name), question.tests, strict=True):
-            code = split_test(cell)[1]
+            code = split_test(cell.text)[1]
             if not test.hidden:
                 cells.append((cell, code))
             elif _is_telling(code):
@@ -44,7 +46,7 @@ def find_copies(
             mend = f"Remove it, or tag the cell `{TAG}` if that is meant."
             found = _repeated(secrets, text, cell.kind == "code")
             yield from (f"{cell}: students would get this copy of {what}. {mend}" for what in found)
-    others = {f"{FILE}: the hint of {answer.name}": answer.hint for answer in answers}
+    others = {f"{ANSWERS}: the hint of {answer.name}": answer.hint for answer in answers}
     for name in compiled.settings.config["files"]:
         if name.endswith(TEXT_FILES):
             others[name] = compiled.settings.files[name].decode(errors="replace")

@@ -6,13 +6,15 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 
 from autograder.authoring import leaks
-from autograder.authoring.answers import FILE, Answer
-from autograder.authoring.compiling import Compiled, split_test
+from autograder.authoring.answers import Answer
+from autograder.authoring.compiling import Compiled
 from autograder.authoring.copies import find_copies
 from autograder.authoring.markers import as_python, hidden_lines, parses
+from autograder.authoring.otter_assign import split_test
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.authoring.sources import Refused, Source
+from autograder.course import ANSWERS
 from autograder.engine.exam import Question
 from autograder.engine.supervisor import Examination
 from autograder.results import QuestionResult
@@ -45,7 +47,7 @@ def _test_problems(outline: Outline, settings: Settings) -> Iterator[str]:
             continue
         try:
             ast.parse(cell.text)
-            config, code = split_test(cell)
+            config, code = split_test(cell.text)
             body = ast.parse(code).body
         except SyntaxError as error:
             yield f"{cell}: this test is not plain Python: {error.msg}, line {error.lineno}."
@@ -76,7 +78,7 @@ def check_release(
 ) -> list[str]:
     """Refuses whatever would reach students and should not. Returns notes."""
     problems = [
-        f"{FILE}: {answer.name} replaces {answer.function}, but {answer.question} has no tests."
+        f"{ANSWERS}: {answer.name} replaces {answer.function}, but {answer.question} has no tests."
         for answer in answers
         if answer.question not in questions
     ]

@@ -7,12 +7,12 @@ import tokenize
 from collections.abc import Iterator
 from typing import Any
 
-from autograder.authoring.answers import FILE
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import LINE_MARKER, as_python, hidden_lines, split_comment
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.settings import TEXT_FILES, Settings
 from autograder.authoring.sources import Source
+from autograder.course import ANSWERS
 
 _BLOCKS = r"(?:begin|end)[ _-]*(?:solutions?|(?:hidden )?tests?(?: config)?|question|ignore)"
 _BLOCK_MARKER = re.compile(rf"#+\s*{_BLOCKS}(?: no prompt)?\W*$", re.IGNORECASE)
@@ -40,7 +40,7 @@ def in_test(cell: SourceCell, config: dict[str, Any]) -> Iterator[str]:
 
 
 def in_listed_files(source: Source, settings: Settings) -> Iterator[str]:
-    secrets = [source.notebook, source.folder / FILE]
+    secrets = [source.notebook, source.folder / ANSWERS]
     secret_bytes = [path.read_bytes() for path in secrets if path.is_file()]
     for name, data in settings.files.items():
         is_shipped = name in settings.config["files"]

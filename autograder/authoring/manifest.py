@@ -20,7 +20,7 @@ from autograder.submission import Cell
 
 ORDINARY_TESTS = "otter.test_files"
 MIN_STEP_SECONDS, MIN_TOTAL_SECONDS, MIN_MEMORY_MB = 2.0, 8.0, 512
-_ANSWER_TAG = "otter_answer_cell"
+ANSWER_TAG = "otter_answer_cell"
 
 
 def graded_imports(source: Source) -> list[str]:
@@ -99,11 +99,11 @@ def _written(
     for cell in reversed(compiled.solution_notebook["cells"]):
         origin = compiled.outline.cells.get(cell["id"])
         owner = origin.question if origin else owner
-        if origin or _ANSWER_TAG in cell["metadata"].get("tags", ()):
+        if origin or ANSWER_TAG in cell["metadata"].get("tags", ()):
             owners[cell["id"]] = owner
     cells = compiled.release_notebook["cells"]
     own = [index for index, cell in enumerate(cells) if owners.get(cell["id"]) == name]
-    slot = [index for index in own if _ANSWER_TAG in cells[index]["metadata"].get("tags", ())]
+    slot = [index for index in own if ANSWER_TAG in cells[index]["metadata"].get("tags", ())]
     if not slot and own and release[own[-1]].kind == "code":
         slot = own[-1:]
     if not own:

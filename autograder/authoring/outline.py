@@ -9,9 +9,8 @@ from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
+from autograder.authoring import otter_assign
 from autograder.authoring.sources import Refused
-from autograder.otter_parts import otter_module
-from autograder.postponed import UNDER_NBFORMAT, postponing
 
 _BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)", re.IGNORECASE)
 
@@ -80,16 +79,8 @@ def read_json(path: Path) -> dict[str, Any]:
     return found
 
 
-def _load_otter() -> None:
-    """Its parts for PDFs, R and grading take longer to load than a build takes."""
-    otter_module()
-    unused = {"otter.api": ("grade_submission",), "otter.export": ("export_notebook",)}
-    with postponing(UNDER_NBFORMAT | unused | {"pandas": (), "jupytext": (), "dill": ()}):
-        otter_module("otter.assign")
-
-
 def read_outline(path: Path) -> Outline:
-    _load_otter()
+    otter_assign.load()  # First, since it loads nbformat the quick way.
     import nbformat
 
     stored = read_json(path)
@@ -112,7 +103,7 @@ def read_outline(path: Path) -> Outline:
             if (edge, kind) == ("begin", "question"):
                 question = _begin_question(outline, SourceCell(number, node))
             block = kind if edge == "begin" else "" if kind == "question" else "question"
-        elif otter_module("otter.assign.blocks").is_assignment_config_cell(node):
+        elif otter_assign.is_config_cell(node):
             role = "config"
         outline.cells[node.id] = SourceCell(number, node, question, role)
         question = question if block else ""
@@ -124,7 +115,7 @@ def read_outline(path: Path) -> Outline:
 
 def read_settings(cell: SourceCell) -> dict[str, Any]:
     try:
-        settings = otter_module("otter.assign.blocks").get_cell_config(cell.node)
+        settings = otter_assign.cell_settings(cell.node)
     except Exception as error:
         raise Refused(f"{cell}: its settings are not valid YAML: {error}") from error
     if not isinstance(settings, dict):
@@ -133,16 +124,14 @@ def read_settings(cell: SourceCell) -> dict[str, Any]:
 
 
 def _unfenced(nodes: list[Any]) -> Iterator[tuple[int, Any]]:
-    """The cells that otter acts on. It splits a cell at each ```otter fence."""
-    blocks, utils = otter_module("otter.assign.blocks"), otter_module("otter.assign.utils")
     for number, node in enumerate(nodes, 1):
         node.source = node.source.replace("\r\n", "\n")
         node.setdefault("metadata", {})
         try:
-            parts = blocks.extract_all_fenced_otter_cells([node])
-        except utils.AssignNotebookFormatException as error:
-            raise Refused(f"Cell {number}: a ```otter block is not closed.") from error
-        yield from ((number, part) for part in parts if not utils.is_ignore_cell(part))
+            parts = otter_assign.unfenced(node)
+        except ValueError as error:
+            raise Refused(f"Cell {number}: {error}.") from error
+        yield from ((number, part) for part in parts)
 
 
 def _begin_question(outline: Outline, cell: SourceCell) -> str:
@@ -156,14 +145,13 @@ def _begin_question(outline: Outline, cell: SourceCell) -> str:
         outline.notes.append(
             f"{cell}: an earlier question is also named {name}; they count as one."
         )
-    known = otter_module("otter.assign.question_config").QuestionConfig
-    outline.notes += ignored_keys(settings, known, f"{cell} (question {name})")
+    outline.notes += ignored_keys(settings, "question", f"{cell} (question {name})")
     outline.questions[name] = settings
     return name
 
 
-def ignored_keys(settings: dict[str, Any], known: type, place: str) -> list[str]:
-    """`known` is one of otter's classes of settings."""
+def ignored_keys(settings: dict[str, Any], section: str, place: str) -> list[str]:
+    known = otter_assign.settings_class(section)
     unknown = [key for key in settings if str(key) not in vars(known)]
     return [f"{place}: otter 7 has no setting `{key}`, and ignores it." for key in unknown]
 

@@ -3,13 +3,12 @@
 import contextlib
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import refcheck
 from autograder.authoring.sources import Source
 from autograder.bundle import RECORDS
 from autograder.engine.exam import Question
+from autograder.gradescope.package import refcheck_files
 from refcheck import records
 
 # By question, in the format that refcheck/records.py describes.
@@ -22,10 +21,8 @@ SMALLEST_SCALE = 1e-3
 
 def shipped(recorded: Records) -> dict[str, bytes]:
     """What goes beside a notebook: the refcheck package and its records."""
-    package = sorted(Path(refcheck.__path__[0]).glob("*.py"))
     stored = json.dumps({"version": records.VERSION, "questions": recorded}, sort_keys=True)
-    files = {f"refcheck/{path.name}": path.read_bytes() for path in package}
-    return files | {records.PATH.name: f"{stored}\n".encode()}
+    return refcheck_files() | {records.PATH.name: f"{stored}\n".encode()}
 
 
 def public_part(recorded: Records, questions: Mapping[str, Question]) -> Records:

@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 
 from autograder import needs
+from autograder.authoring.otter_assign import settings_class
 from autograder.authoring.outline import Outline, ignored_keys, read_json, read_settings
 from autograder.authoring.sources import Refused, Source
 from autograder.bundle import CONFIG
-from autograder.otter_parts import otter_module
 
 LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".OTTER_LOG", ".git"}
 TEXT_FILES = (".py", ".ipynb", ".md", ".txt", ".html")
@@ -37,25 +37,22 @@ class Settings:
 
 
 def gather_settings(source: Source, outline: Outline) -> Settings:
-    known = otter_module("otter.assign.assignment").Assignment
-    grading = otter_module("otter.run").AutograderConfig
     config: dict[str, Any] = {}
     place, notes = "The notebook", []
     for cell in outline.block("config"):
         own, place = read_settings(cell), str(cell)
         if name := own.pop("config_file", None):
-            _overlay(config, _read_yaml(source.folder / str(name), place), known, str(name))
-        _overlay(config, own, known, place)
-    sections = {"tests": known.TestsValue, "seed": known.SeedValue}
-    for key, section in (sections | {"export_cell": known.ExportCellValue}).items():
+            _overlay(config, _read_yaml(source.folder / str(name), place), str(name))
+        _overlay(config, own, place)
+    for key in ("tests", "seed", "export_cell"):
         if isinstance(config.get(key), dict):
-            notes += ignored_keys(config[key], section, f"{place}, under `{key}`")
+            notes += ignored_keys(config[key], key, f"{place}, under `{key}`")
 
     defaults = read_json(source.course / CONFIG) if (source.course / CONFIG).exists() else {}
     own = config.get("generate")  # type: ignore[assignment]
     generate = config["generate"] = defaults | (own if isinstance(own, dict) else {})
     ours = {key: generate.pop(key) for key in _OURS if key in generate}
-    notes += ignored_keys(generate, grading, f"{CONFIG} or `generate`")
+    notes += ignored_keys(generate, "generate", f"{CONFIG} or `generate`")
     if feature := needs.unsupported(generate) or needs.unsupported(config):
         raise Refused(
             f"{place}: the assignment uses {feature}, which autograder does not run. Remove that "
@@ -101,7 +98,8 @@ def _read_yaml(path: Path, place: str) -> dict[str, Any]:
     return found
 
 
-def _overlay(config: dict[str, Any], newer: dict[str, Any], known: Any, place: str) -> None:
+def _overlay(config: dict[str, Any], newer: dict[str, Any], place: str) -> None:
+    known = settings_class("assignment")
     for key, value in newer.items():
         try:
             known(require_valid_keys=True).update({key: value})

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.course import ASSIGNMENTS, bundle_path, notebook_in, source_notebooks, way_to_course
 from autograder.errors import AutograderError, UsageError
 
 
@@ -36,7 +37,7 @@ class Source:
 
     @property
     def bundle(self) -> Path:
-        return self.course / "bundles" / f"{self.name}.zip"
+        return bundle_path(self.course, self.name)
 
     def last_built(self, entry: str) -> bytes:
         """An entry of the bundle that the last build wrote; empty if there is none."""
@@ -51,15 +52,15 @@ def find_sources(course: str | Path, wanted: Iterable[str | Path] = ()) -> list[
     """Each of `wanted` is a name, a notebook or its folder. None at all means the whole course."""
     course = Path(course).resolve()
     wanted = [wanted] if isinstance(wanted, str | Path) else wanted
-    folders = sorted(course.glob("assignments/[!.]*/"))
-    known = [path for folder in folders if (path := _notebook_in(folder)).is_file()]
+    known = source_notebooks(course)
     paths = [_locate(course, each, known) for each in wanted]
     if not paths:
+        folders = sorted(course.glob(f"{ASSIGNMENTS}/[!.]*/"))
         paths = [_locate(course, folder, known) for folder in folders if _notebooks(folder)]
     if not paths:
         raise UsageError(
-            f"{course} has no assignments/NAME/NAME.ipynb. Run this in a course, give the path of "
-            "a source notebook, or start a course with `autograder init DIR`."
+            f"{course} has no assignments/NAME/NAME.ipynb. {way_to_course(course)} "
+            "`autograder init DIR` starts a new course."
         )
     taken = {path.stem: path.resolve() for path in known}
     for path in paths:
@@ -72,10 +73,6 @@ def find_sources(course: str | Path, wanted: Iterable[str | Path] = ()) -> list[
     return [Source(course, path) for path in dict.fromkeys(paths)]
 
 
-def _notebook_in(folder: Path) -> Path:
-    return folder / f"{folder.name}.ipynb"
-
-
 def _notebooks(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.ipynb"))
 
@@ -86,13 +83,13 @@ def _locate(course: Path, wanted: str | Path, known: list[Path]) -> Path:
     path = course / wanted
     if path.is_dir():
         path = path.resolve()
-        if not _notebook_in(path).is_file():
+        if not notebook_in(path).is_file():
             found = ", ".join(each.name for each in _notebooks(path)) or "none"
             raise UsageError(
                 f"{path} has no {path.name}.ipynb (its notebooks: {found}). Name the source "
                 "notebook after its folder, or give its path."
             )
-        return _notebook_in(path)
+        return notebook_in(path)
     if not path.is_file():
         names = ", ".join(each.stem for each in known) or "none"
         raise UsageError(

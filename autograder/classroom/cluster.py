@@ -65,6 +65,8 @@ def _connect(address: str) -> Iterator[Any]:
     # A submission may well be larger than what Dask expects a task to carry.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
         try:
+            # A client that fails on the address's form would keep this process from ending.
+            distributed.comm.addressing.get_address_host(address)
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise UsageError(

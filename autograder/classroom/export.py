@@ -1,6 +1,5 @@
 """Fills one column of the gradebook that the instructor downloaded."""
 
-import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from autograder.classroom.gradebook import (
 )
 from autograder.classroom.grades import GradeRow, format_points, grade_rows
 from autograder.classroom.matching import Match, Person, match_people
-from autograder.errors import AutograderError, UsageError
+from autograder.errors import AutograderError, UsageError, require_above_zero
 from autograder.reading.files import encodable
 from autograder.results import Status, Student
 from autograder.storage import write_atomically
@@ -45,22 +44,24 @@ class Export:
 
 
 def export(
-    results: Path,
-    gradebook: Path,
+    results: str | Path,
+    gradebook: str | Path,
     column: str,
-    out: Path,
+    out: str | Path,
     *,
     allow_unmarked: bool = False,
     out_of: float | None = None,
 ) -> Export:
     """Write `gradebook` to `out` with `column` filled. `out_of` replaces the column's maximum."""
-    if out_of is not None and not 0 < out_of < math.inf:
-        raise UsageError("--out-of must be a number above zero.")
+    require_above_zero(out_of=out_of)
+    folder, gradebook, out = ResultsFolder(Path(results)), Path(gradebook), Path(out)
     book = read_gradebook(gradebook)
     if out.is_dir() or (out.exists() and out.samefile(gradebook)):
         raise UsageError(f"--out must name a new file, so that {gradebook} stays as it is.")
+    if folder.owns(out):
+        raise UsageError(f"{out} is part of the results. Give --out another name.")
     target = _find_column(book, column, gradebook)
-    rows = {row.result.student.id: row for row in grade_rows(ResultsFolder(results))}
+    rows = {row.result.student.id: row for row in grade_rows(folder)}
     possible = next((row.possible for row in rows.values() if row.possible), None)
     if not possible:
         raise AutograderError(f"{results} holds no graded work with points to export.")
@@ -70,14 +71,14 @@ def export(
     if not any(match.people for match in matches):
         raise nobody_matches(gradebook, book, students[0])
     if not allow_unmarked:
-        _require_marks(list(rows.values()), results)
+        _require_marks(list(rows.values()), folder.path)
 
     claims: dict[Person, list[Match]] = defaultdict(list)
     for match in matches:
         for person in match.people:
             claims[person].append(match)
     report.unmatched = [
-        f"{_who(match.student)}: {why}" for match in matches if (why := _doubt(match, claims))
+        f"{match.student.label}: {why}" for match in matches if (why := _doubt(match, claims))
     ]
     comma = _uses_decimal_comma(book, target)
     for person in book.people:
@@ -175,7 +176,7 @@ def _doubt(match: Match, claims: dict[Person, list[Match]]) -> str:
         return f"could be {' or '.join(map(_label, match.people[:5]))}"
     for person in match.people:
         if rivals := [other for other in claims[person] if other is not match]:
-            return f"{_who(rivals[0].student)} also fits the row of {_label(person)}"
+            return f"{rivals[0].student.label} also fits the row of {_label(person)}"
     return ""
 
 
@@ -205,9 +206,5 @@ def _notes(match: Match, row: GradeRow, old: str, new: str) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def _who(student: Student) -> str:
-    return f"{student.name} ({student.id})" if student.name else student.id
-
-
 def _label(person: Person) -> str:
-    return _who(Student(person.ids[0], person.name))
+    return Student(person.ids[0], person.name).label

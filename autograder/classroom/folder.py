@@ -3,9 +3,11 @@
 import contextlib
 import hashlib
 import re
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 
@@ -16,6 +18,12 @@ from autograder.storage import Damaged, from_json, to_json, write_atomically
 from autograder.submission import Cell, Submission
 
 FOLDER_VERSION = 1
+_OWN_NAMES = re.compile(
+    r"grades\.csv|run\.json|marks\.json|bundle\.zip|students|work|outputs|removed", re.IGNORECASE
+)
+_REMAKE = "Run `autograder grade` again to mend it."
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,12 +51,16 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Work:
+class _WorkFiles:
     version: int = FOLDER_VERSION
-    name: str
-    cells: tuple[Cell, ...]
     # Path -> digest under files/, since a whole class often hands in the same data.
     files: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Work(_WorkFiles):
+    name: str
+    cells: tuple[Cell, ...]
 
 
 def file_stem(student_id: str) -> str:
@@ -71,6 +83,10 @@ class ResultsFolder:
     def run_path(self) -> Path:
         return self.path / "run.json"
 
+    @property
+    def _bundle_path(self) -> Path:
+        return self.path / "bundle.zip"
+
     def result_path(self, student_id: str) -> Path:
         return self.path / "students" / f"{file_stem(student_id)}.json"
 
@@ -80,11 +96,25 @@ class ResultsFolder:
     def _work_path(self, student_id: str) -> Path:
         return self.path / "work" / f"{file_stem(student_id)}.json"
 
+    def _file_path(self, digest: str) -> Path:
+        return self.path / "work" / "files" / digest
+
+    def owns(self, path: Path) -> bool:
+        """Whether writing to `path` would damage these results."""
+        path, top = path.resolve(), self.path.resolve()
+        return top in path.parents and bool(_OWN_NAMES.fullmatch(path.relative_to(top).parts[0]))
+
     def run(self) -> Run:
-        if not self.run_path.is_file():
-            raise UsageError(f"{self.path} holds no results. Run `autograder grade` first.")
-        data = self.run_path.read_bytes()
-        return from_json(data, Run, version=FOLDER_VERSION, source=self.run_path)
+        if self.run_path.is_file():
+            return _read(self.run_path, Run, FOLDER_VERSION)
+        near = [
+            *self.path.parent.glob("run.json"),
+            *self.path.glob("*/run.json"),
+            Path("results", self.path.name, "run.json"),
+        ]
+        meant = " or ".join(sorted({str(path.parent) for path in near if path.is_file()}))
+        advice = f"Did you mean {meant}?" if meant else "Run `autograder grade` first."
+        raise UsageError(f"{self.path} holds no results. {advice}")
 
     def intact_run(self) -> Run | None:
         with contextlib.suppress(UsageError, Damaged):
@@ -104,11 +134,16 @@ class ResultsFolder:
                     draft.unlink()
             yield
 
+    def has_bundle(self) -> bool:
+        return zipfile.is_zipfile(self._bundle_path)
+
     def bundle(self) -> Bundle:
-        return Bundle(Bundle.load(self.path / "bundle.zip").entries, self.run().assignment)
+        if not self.has_bundle():
+            raise Damaged(f"{self._bundle_path} is damaged or gone. {_REMAKE}")
+        return Bundle(Bundle.load(self._bundle_path).entries, self.run().assignment)
 
     def save_run(self, run: Run, bundle: Bundle) -> None:
-        write_atomically(self.path / "bundle.zip", bundle.to_zip())
+        write_atomically(self._bundle_path, bundle.to_zip())
         write_atomically(self.run_path, to_json(run))
 
     def results(self) -> list[Result]:
@@ -123,16 +158,16 @@ class ResultsFolder:
                 yield read_result(path)
 
     def has_submission(self, student_id: str) -> bool:
-        return self._work_path(student_id).is_file()
+        with contextlib.suppress(Damaged):
+            work = _read(self._work_path(student_id), _WorkFiles, FOLDER_VERSION)
+            return all(self._file_path(digest).is_file() for digest in work.files.values())
+        return False
 
     def submission(self, student_id: str) -> Submission:
         """The work behind a `graded` result."""
-        path = self._work_path(student_id)
-        work = from_json(path.read_bytes(), _Work, version=FOLDER_VERSION, source=path)
-        files = {
-            name: (self.path / "work" / "files" / digest).read_bytes()
-            for name, digest in work.files.items()
-        }
+        work = _read(self._work_path(student_id), _Work, FOLDER_VERSION)
+        with _remaking():
+            files = {name: self._file_path(key).read_bytes() for name, key in work.files.items()}
         return Submission(work.cells, files, work.name)
 
     def save_submission(self, student_id: str, submission: Submission | None) -> None:
@@ -153,11 +188,26 @@ class ResultsFolder:
         return path.replace(self.path / "removed" / path.name)
 
     def _keep(self, data: bytes) -> str:
-        path = self.path / "work" / "files" / hashlib.sha256(data).hexdigest()
+        path = self._file_path(hashlib.sha256(data).hexdigest())
         if not path.exists():
             write_atomically(path, data)
         return path.name
 
 
 def read_result(path: Path) -> Result:
-    return from_json(path.read_bytes(), Result, version=RESULT_VERSION, source=path)
+    return _read(path, Result, RESULT_VERSION)
+
+
+def _read(path: Path, kind: type[T], version: int) -> T:
+    with _remaking():
+        return from_json(path.read_bytes(), kind, version=version, source=path)
+
+
+@contextlib.contextmanager
+def _remaking() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise Damaged(f"{error.filename} is gone. {_REMAKE}") from error
+    except Damaged as error:
+        raise Damaged(f"{error}. {_REMAKE}") from error

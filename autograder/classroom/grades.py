@@ -89,6 +89,11 @@ def _scaled(run: Run, earned: float) -> tuple[float, float]:
     return earned, possible
 
 
+def is_full(score: float, points: float) -> bool:
+    """Allows for the rounding of scores."""
+    return score >= points - 1e-5
+
+
 def write_grades(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
     with marks_lock(folder):
         rows = grade_rows(folder, results)

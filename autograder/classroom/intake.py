@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from autograder.classroom.naming import Rule, Upload, plain_id, recognise, unnumbered
-from autograder.classroom.sources import DiskItem, Item, ZipItem, load, walk
+from autograder.classroom.sources import DiskItem, Item, ZipItem, load, unopened, walk
 from autograder.errors import UsageError
 from autograder.reading.archives import ZIP_ERRORS
 from autograder.reading.files import (
@@ -148,7 +148,12 @@ class _Search:
 
     def handins(self) -> list[HandIn]:
         found = [self._latest(list(downloads.values())) for downloads in self.uploads.values()]
-        return sorted(_distinct([*found, *self.plain.values()]), key=lambda each: each.student.id)
+        found = sorted(_distinct([*found, *self.plain.values()]), key=lambda each: each.student.id)
+        for item in (item for each in found for _, item in each.parts if item.is_folder):
+            if paths := unopened(item, item.name):
+                more = f", like {len(paths) - 1} more there" * (len(paths) > 1)
+                self._skip(replace(item, name=paths[0]), f"it is a link or a special file{more}")
+        return found
 
     def _opened(self, item: Item) -> Item:
         """A zip on disk as a folder. One that does not open is left for its student's verdict."""

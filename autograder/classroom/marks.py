@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from autograder.classroom.folder import Column, ResultsFolder
 from autograder.results import Result
-from autograder.storage import from_json, to_json, write_atomically
+from autograder.storage import Damaged, from_json, to_json, write_atomically
 
 MARKS_VERSION = 1
 
@@ -105,7 +105,11 @@ def read_marks(folder: ResultsFolder) -> Marks:
     path = marks_path(folder)
     if not path.exists():
         return Marks()
-    return from_json(path.read_bytes(), Marks, version=MARKS_VERSION, source=path)
+    try:
+        return from_json(path.read_bytes(), Marks, version=MARKS_VERSION, source=path)
+    except Damaged as error:
+        advice = "Mend it or restore a backup. Moving it away loses every mark."
+        raise Damaged(f"{error}. {advice}") from error
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """Folders and zips, seen as the same kind of tree and read only on demand."""
 
+import contextlib
 import os
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from autograder.errors import Unreadable
 from autograder.reading.archives import ZIP_ERRORS, damaged, is_link, member_name, read_member
-from autograder.reading.files import MAX_FOLDER_DEPTH, Allowance, is_junk, shown
+from autograder.reading.files import MAX_FILES, MAX_FOLDER_DEPTH, Allowance, is_junk, shown
 
 
 @dataclass
@@ -111,6 +113,14 @@ def walk(item: Item, name: str, depth: int = 0) -> Iterator[tuple[str, Item]]:
     elif depth < MAX_FOLDER_DEPTH:
         for child in item.children():
             yield from walk(child, f"{name}/{child.name}" if name else child.name, depth + 1)
+
+
+def unopened(folder: Item, name: str) -> list[str]:
+    """The links and special files in a student's folder, which `load` leaves out."""
+    # A folder that cannot be listed, or holds too much, gets its verdict from `load`.
+    with contextlib.suppress(OSError):
+        return [path for path, item in islice(walk(folder, name), MAX_FILES) if not item.is_file]
+    return []
 
 
 def load(parts: list[tuple[str, Item]]) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """The `autograder` command. Commands import their work late, so that `--help` is quick."""
 
+import errno
 import importlib
 import os
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import click
 
 from autograder import __version__
-from autograder.errors import AutograderError
+from autograder.errors import AutograderError, UsageError
 
 COMMANDS = ("demo", "init", "build", "audit", "grade", "report", "mark", "export")
+_WRONG_PATH = (errno.EACCES, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EROFS)
 
 
 class _Commands(click.Group):
@@ -19,7 +21,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(
+            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
+        )
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -28,8 +32,18 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (AutograderError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
-            ctx.exit(getattr(error, "exit_status", 1))
+            failure = _explained(error) if isinstance(error, OSError) else error
+            click.echo(" ".join([f"Error: {failure}", *getattr(error, "__notes__", ())]), err=True)
+            ctx.exit(failure.exit_status)
+
+
+def _explained(error: OSError) -> AutograderError:
+    if not error.filename:
+        return AutograderError(f"{error.strerror or error}.")
+    if error.errno in (errno.ENOTDIR, errno.EEXIST):
+        return UsageError(f"Cannot use {error.filename}: a file stands where a folder is needed.")
+    kind = UsageError if error.errno in _WRONG_PATH else AutograderError
+    return kind(f"Cannot use {error.filename}: {error.strerror}.")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

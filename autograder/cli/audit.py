@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from autograder.cli import options
+
 
 @click.command(short_help="Find out how good an assignment's tests are.")
-@click.argument("names", metavar="[NAME|PATH]...", nargs=-1)
+@options.sources
 @click.option(
     "--seeds",
     type=click.IntRange(0, 100_000),
@@ -14,18 +16,8 @@ import click
     help="How many seeds to grade the solution under.",
 )
 @click.option("--strict", is_flag=True, help="Also fail when a mutant survives.")
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 512),
-    metavar="N",
-    help="How many to grade at once.  [default: one for each core]",
-)
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0.01, 1e6),
-    metavar="S",
-    help="Seconds for each cell and test of the solution and the right answers.",
-)
+@options.jobs
+@options.timeout("Seconds for each cell and test of the solution and the right answers.")
 def audit(
     names: tuple[str, ...], seeds: int, strict: bool, jobs: int | None, timeout: float | None
 ) -> None:

@@ -2,16 +2,13 @@ from pathlib import Path
 
 import click
 
+from autograder.cli import options
+
 
 @click.command(short_help="Turn source notebooks into releases and bundles.")
-@click.argument("names", metavar="[NAME|PATH]...", nargs=-1)
+@options.sources
 @click.option("--check", is_flag=True, help="Write nothing, and fail if a release is stale.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0.01, 1e6),
-    metavar="S",
-    help="Seconds for each of the solution's cells and tests.  [default: 120]",
-)
+@options.timeout("Seconds for each of the solution's cells and tests.  [default: 120]")
 def build(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
     """Write student_release/NAME/ and bundles/NAME.zip for each assignment.
 

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from autograder.cli import options
+
 
 @click.command()
-@click.argument("results", metavar="DIR", type=click.Path(path_type=Path))
+@options.results
 @click.option(
     "--gradebook",
     required=True,
@@ -30,7 +32,7 @@ import click
     help="What full marks are worth. Default: the column's maximum.",
 )
 def export(
-    results: Path,
+    folder: Path,
     gradebook: Path,
     column: str,
     out: Path,
@@ -49,7 +51,7 @@ def export(
     from autograder.classroom.export import export as fill
     from autograder.cli.terminal import console, printable
 
-    done = fill(results, gradebook, column, out, allow_unmarked=allow_unmarked, out_of=out_of)
+    done = fill(folder, gradebook, column, out, allow_unmarked=allow_unmarked, out_of=out_of)
     for heading, lines in (
         ("Not matched, so not exported", done.unmatched),
         ("Left as they were", done.unchanged),

@@ -1,6 +1,9 @@
+import errno
 from pathlib import Path
 
 import click
+
+from autograder.cli import options
 
 
 @click.command(short_help="Grade one submission, a folder of them, or an LMS download.")
@@ -12,18 +15,8 @@ import click
     metavar="DIR",
     help="Where results go.  [default: results/NAME]",
 )
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 512),
-    metavar="N",
-    help="How many to grade at once.  [default: one for each core]",
-)
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0.01, 1e6),
-    metavar="S",
-    help="Seconds for each cell and each test.  [default: from the solution's run]",
-)
+@options.jobs
+@options.timeout("Seconds for each cell and each test.  [default: from the solution's run]")
 @click.option(
     "--roster",
     "--gradebook",
@@ -75,7 +68,9 @@ def grade(
     except KeyboardInterrupt:
         raise click.ClickException(f"Interrupted. {resume}") from None
     except OSError as error:
-        raise click.ClickException(f"{error}. {resume}") from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.add_note(resume)
+        raise
     show_grades(grades)
     if grades.has_grader_errors:
         raise SystemExit(1)

@@ -1,14 +1,12 @@
-"""`autograder mark`"""
-
 from pathlib import Path
 
 import click
 
+from autograder.cli import options
+
 
 @click.command(short_help="Mark written answers in the browser.")
-@click.argument(
-    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+@options.results
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

@@ -1,20 +1,13 @@
-"""`autograder report`"""
-
 from pathlib import Path
 
 import click
 
+from autograder.cli import options
+
 
 @click.command(short_help="Write the class report and each student's feedback page.")
-@click.argument(
-    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
-@click.option(
-    "--jobs",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Notebooks to run at once. [default: all cores]",
-)
+@options.results
+@options.jobs
 def report(folder: Path, jobs: int | None) -> None:
     """Write a class report and one feedback page per student into DIR/report.
 

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from autograder.classroom.batch import ClassGrades
 from autograder.classroom.folder import Column
-from autograder.classroom.grades import GradeRow, format_points
+from autograder.classroom.grades import GradeRow, format_points, is_full
 from autograder.cli.terminal import console, printable
 from autograder.explain import explain_problem, explain_question
 from autograder.results import Status, Trouble
@@ -27,7 +27,7 @@ def show_grades(grades: ClassGrades) -> None:
         _show_class(grades.rows, columns)
     _show_list(
         "Autograded points that moved",
-        [f"{m.student.id}: {_points(m.before)} -> {_points(m.after)}" for m in grades.moved],
+        [f"{m.student.label}: {_points(m.before)} -> {_points(m.after)}" for m in grades.moved],
     )
     _show_list("Notes", grades.notes)
     counts = Counter(row.result.status for row in grades.rows)
@@ -104,7 +104,7 @@ def _show_class(rows: Sequence[GradeRow], columns: Sequence[Column]) -> None:
                 column.name,
                 _points(column.points),
                 _points(fmean(scores)),
-                f"{sum(score >= column.points - 1e-5 for score in scores)} of {len(scores)}",
+                f"{sum(is_full(score, column.points) for score in scores)} of {len(scores)}",
                 "".join(f"{name} ({count})" for name, count in mistakes.most_common(1)),
             )
         console.print("", table)
@@ -130,4 +130,4 @@ def _attention(row: GradeRow) -> list[str]:
     for question in result.grading.questions:
         lines += [f"{question.name}: {case.message}" for case in question.cases if case.trouble][:1]
     lines += [f"{name} has changed since it was marked." for name in row.changed]
-    return [f"{result.student.id}: {line}" for line in lines]
+    return [f"{result.student.label}: {line}" for line in lines]

@@ -3,10 +3,12 @@
 import io
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
+
+from autograder.results import Progress
 
 # A student's name may not fit the terminal's encoding.
 if isinstance(sys.stdout, io.TextIOWrapper):
@@ -21,15 +23,15 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str) -> Iterator[Progress]:
     """Yields a function to call with (done, total)."""
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich import progress
 
     errors = Console(stderr=True)
     # No refresh thread: workers are forked while the bar shows.
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
+    with progress.Progress(
+        *progress.Progress.get_default_columns(),
+        progress.MofNCompleteColumn(),
         console=errors,
         auto_refresh=False,
         transient=True,

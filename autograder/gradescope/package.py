@@ -33,16 +33,14 @@ OTTERS_PYTHON = "3.13"
 def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> dict[str, bytes]:
     """`pins_python` says that the instructor chose the Python in `environment.yml`.
 
-    A bundle that asks for something that only otter does keeps otter's entry point.
+    A bundle for a Python that we do not run on keeps otter's entry point.
     """
     bundle = Bundle(entries)
     environment = yaml.safe_load(entries[needs.ENVIRONMENT])
     python = _pin_python(environment["dependencies"], pins_python)
-    ours = metadata.distribution(OUR_NAME)
-    runs_ours = python in SpecifierSet(ours.metadata["Requires-Python"])
-    if not runs_ours or needs.unsupported(bundle.config) or bundle.config.get("token"):
+    if python not in SpecifierSet(_our_pythons()):
         return entries
-    wanted = [line for line in ours.requires or () if "extra ==" not in line]
+    wanted = [line for line in metadata.requires(OUR_NAME) or () if "extra ==" not in line]
     imports = needs.modules_used(bundle, Submission(manifest.release)).union(manifest.imports)
     _pin_libraries(environment["dependencies"], wanted, imports, python)
     return {
@@ -53,11 +51,29 @@ def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> d
     }
 
 
+def entry_point_notes(bundle: Bundle) -> list[str]:
+    """What the author of a bundle that came out of `adapt` should know."""
+    note = (
+        f"It asks for a Python that autograder does not run on (it needs {_our_pythons()}), so on "
+        "Gradescope stock otter grades it, with no time limits or sealed checks. Remove "
+        "`python_version`, or the Python in `environment.yml`."
+    )
+    return [note] * (f"{CARRIED_UNDER}/autograder/__init__.py" not in bundle.entries)
+
+
+def refcheck_files() -> dict[str, bytes]:
+    paths = sorted(Path(refcheck.__path__[0]).glob("*.py"))
+    return {f"refcheck/{path.name}": path.read_bytes() for path in paths}
+
+
+def _our_pythons() -> str:
+    return metadata.metadata(OUR_NAME)["Requires-Python"]
+
+
 def _our_code() -> dict[str, bytes]:
     paths = [path for pattern in CARRIED for path in PACKAGE.glob(f"{pattern}.py")]
-    named = {path.relative_to(PACKAGE.parent).as_posix(): path for path in paths}
-    named |= {f"refcheck/{path.name}": path for path in Path(refcheck.__path__[0]).glob("*.py")}
-    return {f"{CARRIED_UNDER}/{name}": named[name].read_bytes() for name in sorted(named)}
+    files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
+    return {f"{CARRIED_UNDER}/{name}": data for name, data in (files | refcheck_files()).items()}
 
 
 def _pin_python(dependencies: list[Any], pins_python: bool) -> str:

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +13,7 @@ from autograder.classroom.grades import GradeRow, grade_rows
 from autograder.classroom.written import find_answers
 from autograder.engine.pool import map_on_engines
 from autograder.engine.supervisor import Engine
+from autograder.errors import require_above_zero
 from autograder.pages.markup import render_prompt
 from autograder.pages.outputs import (
     NOT_RUN,
@@ -25,7 +26,7 @@ from autograder.pages.outputs import (
 )
 from autograder.pages.summary import summarise
 from autograder.pages.templating import render
-from autograder.results import Status
+from autograder.results import Progress, Status
 from autograder.storage import write_atomically
 from autograder.submission import Submission
 
@@ -45,16 +46,17 @@ class _Class:
 
 
 def report(
-    folder_path: Path,
+    path: str | Path,
     *,
     jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Path:
     """Write `report/` in a results folder, and return the path of its `index.html`.
 
     `feedback.zip` lies beside that if the submissions came from an LMS that takes one.
     """
-    folder = ResultsFolder(Path(folder_path))
+    require_above_zero(jobs=jobs)
+    folder = ResultsFolder(Path(path))
     run, bundle, rows = folder.run(), folder.bundle(), grade_rows(folder)
     prompts: dict[str, str] = {
         question.name: render_prompt(question, bundle) for question in bundle.manifest.written
@@ -73,8 +75,8 @@ def report(
     plotless = sum(not outputs_path(folder, result).exists() for result in results)
     page = render("class.html", run=run, rows=rows, summary=summary, zip=packed, plotless=plotless)
     write_atomically(index, page)
-    for path in set(index.parent.glob("students/*.html")) - set(map(shared.page_path, rows)):
-        path.unlink(missing_ok=True)
+    for left_over in set(index.parent.glob("students/*.html")) - set(map(shared.page_path, rows)):
+        left_over.unlink(missing_ok=True)
     discard_other_outputs(folder, results)
     return index
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from autograder.classroom.folder import Column, ResultsFolder
-from autograder.classroom.grades import GradeRow
-from autograder.pages.templating import STATUS_WORDS, TROUBLE_WORDS, is_full
+from autograder.classroom.grades import GradeRow, is_full
+from autograder.pages.templating import STATUS_WORDS, TROUBLE_WORDS
 from autograder.results import QuestionResult, Status, Trouble
 
 BANDS = 10

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autograder.classroom.folder import file_stem
-from autograder.classroom.grades import format_points
+from autograder.classroom.grades import format_points, is_full
 from autograder.pages.markup import data_url, render_cell, render_code, render_text
 from autograder.results import Status, Trouble
 
@@ -30,11 +30,6 @@ _STATIC = {
     name: Markup((files(__package__) / "static" / name).read_text("utf-8"))
     for name in ("page.css", "sort.js", "keys.js")
 }
-
-
-def is_full(score: float, points: float) -> bool:
-    """Allows for the rounding of scores."""
-    return score >= points - 1e-5
 
 
 def _allowed(name: str) -> str:

@@ -1,0 +1,64 @@
+"""The terms on which a class is graded. A score from other terms is no score."""
+
+import os
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from autograder import __version__
+from autograder.bundle import Bundle, digest_files
+from autograder.classroom.folder import Column, Run
+from autograder.engine.limits import Limits
+
+
+@dataclass(frozen=True)
+class Terms:
+    bundle: Bundle
+    timeout: float | None
+    confined: bool
+
+    @property
+    def limits(self) -> Limits:
+        return Limits.derive(self.bundle.manifest, self.timeout)
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers installed libraries too: adding one that a student imports can change a grade."""
+        installed = sorted(
+            name
+            for folder in sys.path
+            if os.path.isdir(folder)
+            for name in os.listdir(folder)
+            if name.endswith(".dist-info")
+        )
+        terms = self.bundle.digest, self.limits, self.confined, __version__, sys.version, installed
+        return digest_files({"settings": ascii(terms).encode()})
+
+    def as_run(self, imports: tuple[str, ...]) -> Run:
+        return Run(
+            assignment=self.bundle.name,
+            columns=_columns(self.bundle),
+            points_possible=self.bundle.config.get("points_possible"),
+            score_threshold=self.bundle.config.get("score_threshold"),
+            timeout=self.timeout,
+            confined=self.confined,
+            imports=imports,
+            grader_digest=self.digest,
+        )
+
+
+def _columns(bundle: Bundle) -> tuple[Column, ...]:
+    from autograder.engine.exam import Exam
+
+    with tempfile.TemporaryDirectory() as workspace:
+        columns = {
+            question.name: Column(question.name, question.possible)
+            for question in Exam(bundle, Path(workspace)).questions.values()
+        }
+    for written in bundle.manifest.written:
+        name = written.name
+        columns.setdefault(name, Column(name, written.points, written=True))
+    order = [name for name in bundle.manifest.order if name in columns]
+    return tuple(columns[name] for name in dict.fromkeys([*order, *columns]))
