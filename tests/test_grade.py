@@ -184,6 +184,20 @@ def test_a_library_that_submissions_cannot_read_stops_the_run(tmp_path):
     assert "1 / 1" in autograder("grade", "b.zip", "sample.py", "--unconfined", **options).stdout
 
 
+def test_two_bundles_of_one_name_keep_their_own_results(tmp_path):
+    def grade_lab(work, answer, status=0):
+        spec = {"name": "q1", "suites": [{"cases": [{"code": f">>> answer\n{answer}"}]}]}
+        bundle = Bundle({"tests/q1.py": f"OK_FORMAT = True\ntest = {spec}".encode()})
+        (tmp_path / "autograder.zip").write_bytes(bundle.to_zip())
+        (tmp_path / work).write_text("answer = 1")
+        return autograder("grade", "autograder.zip", work, cwd=tmp_path, status=status)
+
+    grade_lab("first.py", 0)
+    assert "first: 0 -> 1" in grade_lab("first.py", 1).stdout
+    assert "another assignment" in grade_lab("second.py", 2, status=2).stderr
+    assert read_grades(tmp_path / "results" / "autograder")["first"]["total"] == "1"
+
+
 def test_wrong_usage(course, ols_bundle, small_class, tmp_path):
     def refusal(*args):
         return autograder("grade", *args, "--out", tmp_path / "out", cwd=course, status=2).stderr

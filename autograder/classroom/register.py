@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.bundle import digest_files
-from autograder.classroom.folder import ResultsFolder
+from autograder.classroom.folder import ResultsFolder, Run
 from autograder.classroom.intake import HandIn
 from autograder.classroom.terms import Terms
 from autograder.errors import Unreadable, UsageError
@@ -33,15 +33,28 @@ class Register:
     def __init__(self, folder: ResultsFolder, terms: Terms, handins: list[HandIn]) -> None:
         self.folder, self.terms, self.handins = folder, terms, handins
         run = folder.intact_run()
-        named = terms.bundle.manifest.name or terms.bundle.config.get("assignment_name")
-        if run and named and run.assignment != named:
-            raise UsageError(
-                f"{folder.path} holds results of {run.assignment}. Give --out another folder."
-            )
-        self.has_begun = bool(run and run.grader_digest == terms.digest and folder.has_bundle())
         self.results = {result.student.id: result for result in folder.intact_results()}
+        self.has_begun = bool(run and run.grader_digest == terms.digest and folder.has_bundle())
+        if run and (other := self._other_assignment(run)):
+            raise UsageError(f"{folder.path} holds results of {other}. Give --out another folder.")
         self.graded_now: list[str] = []
         self.moved: list[Move] = []
+
+    def _other_assignment(self, run: Run) -> str:
+        bundle = self.terms.bundle
+        if named := bundle.manifest.name or bundle.config.get("assignment_name"):
+            return run.assignment if run.assignment != named else ""
+        if self.has_begun or not self.results or not self.folder.has_bundle():
+            return ""
+        # Each of a course's bundles may be called autograder.zip, and ask q1 and q2.
+        earlier = self.folder.bundle().tests
+        origins = {result.origin for result in self.results.values()}
+        same_work = any(handin.origin in origins for handin in self.handins)
+        if earlier.items() & bundle.tests.items() or (
+            same_work and earlier.keys() == bundle.tests.keys()
+        ):
+            return ""
+        return "another assignment, as all its tests differ"
 
     def begin(self, imports: tuple[str, ...] = ()) -> None:
         """From here on, the folder's results from other terms no longer count."""
