@@ -70,6 +70,16 @@ HARMLESS = {
     "rebinding": "open = 1; list = [1, 2]",
     "closed_folder": "import os; os.makedirs('a/b'); os.chmod('a', 0); os.chmod('.', 0)",
 }
+# Each stands before a `predict` that prints, and stops in a debugger.
+DISTURBING = {
+    "builtins": "import builtins; builtins.list = [1]; builtins.sum = np.sum",
+    "closed_stdout": "import sys\nwith open('log', 'w') as sys.stdout: print(1)",
+    "recursion_limit": "import sys; sys.setrecursionlimit(30)",
+    "alarm": "import signal; signal.setitimer(signal.ITIMER_REAL, 0.1)",
+    "modules": "import sys; sys.modules.clear()",
+    "late_hog": "import threading; threading.Timer(0.1, sum, [range(10**15)]).start()",
+}
+TALKATIVE = "def predict(X, beta):\n    print(X)\n    breakpoint()\n    return X @ beta"
 IN_PREDICT = {
     "loop": "while True: pass",
     "exit": "exit()",
@@ -98,11 +108,17 @@ def results(ols_bundle, tmp_path_factory):
     notebooks |= {name: atop_imports(line) for name, line in ELSEWHERE.items()}
     for name, body in IN_PREDICT.items():
         notebooks[f"predict_{name}"] = ols_notebook(predict=f"def predict(X, beta):\n    {body}")
+    for name, cell in DISTURBING.items():
+        notebooks[name] = ols_notebook([cell, "import time; time.sleep(0.2)"], predict=TALKATIVE)
     conda = {"kernelspec": {"name": "conda-env-py", "display_name": "c", "language": "python"}}
     notebooks |= {
         "conda": ols_notebook() | {"metadata": ols_notebook()["metadata"] | conda},
         "grader": ols_notebook(before=["grader = 'Sample Marker'"]),
         "np": ols_notebook(after=["np = 100"]),
+        "error_above": ols_notebook(predict=f"size = int(input())\n{RIGHT['predict']}"),
+        "helper_below": ols_notebook(
+            predict="def predict(X, beta):\n    return dot(X, beta)", after=["dot = np.dot"]
+        ),
         "fixed_later": ols_notebook(predict=WRONG_PREDICT, after=[RIGHT["predict"]]),
         "broken_later": ols_notebook(after=[WRONG_PREDICT]),
         "patches": ols_notebook(before=[PATCHES], predict=WRONG_PREDICT),
@@ -145,7 +161,9 @@ def test_idioms_and_things_left_running_just_work(results, name):
     assert not results[name]["grading"]["problems"]
 
 
-@pytest.mark.parametrize("name", [*ELSEWHERE, "grader", "np", "fixed_later"])
+@pytest.mark.parametrize(
+    "name", [*ELSEWHERE, *DISTURBING, "grader", "np", "fixed_later", "error_above", "helper_below"]
+)
 def test_other_machines_and_disturbed_surroundings_cost_nothing(results, name):
     assert not lost(results[name])
 

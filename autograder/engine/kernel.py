@@ -20,6 +20,7 @@ import numpy as np
 from autograder.engine import wire
 from autograder.engine.sandbox import LENGTH
 from autograder.engine.shell import NotebookShell
+from autograder.engine.surroundings import Surroundings
 from autograder.otter_parts import otter_module, parse_test_file
 from refcheck.attempt import as_plain, attempt, clip, describe
 
@@ -65,6 +66,9 @@ class Kernel:
         self.names.clear()
         # Otter's own cells leave these two behind, and notebooks come to rely on that.
         self.names.update(before, sys=sys, logging=logging)
+        self.surroundings = Surroundings()
+        # Nobody is there to tell a debugger to continue.
+        sys.breakpointhook = lambda *args, **kwargs: None
 
     def serve(self, channel: socket.socket) -> None:
         self.channel, self.incoming = channel, channel.makefile("rb")
@@ -125,6 +129,7 @@ class Kernel:
                 _seed(seed)
         background = _background_work()
         error = self.shell.run(request.source, request.definitions_only)
+        self.surroundings.restore()
         return wire.CellDone(
             self._versions(),
             describe(error) if error else None,

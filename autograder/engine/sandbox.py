@@ -82,6 +82,9 @@ class Sandbox:
         self.seconds, self._waited = max(self.seconds, self._charged), 0.0
         self._is_near_limit |= self._watchdog.is_near_limit
 
+    def background_seconds(self) -> float:
+        return self._watchdog.background_seconds()
+
     def peak_memory_mb(self) -> int:
         self._watchdog.measure_memory()
         return self._watchdog.peak_memory_mb

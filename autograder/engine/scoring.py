@@ -65,6 +65,12 @@ class Sheet:
         sealed = [v for i, v in self.verdicts.items() if self.question.tests[i].sealed]
         return not all(v.passed for v in sealed) and not any(v.trouble for v in sealed)
 
+    @property
+    def misses_a_name(self) -> bool:
+        """The function may need a helper or an import from further down the notebook."""
+        seen = (each.seen for each in self.trial.failures.values() if each)
+        return self.may_improve and any(s.get("raised", "").startswith("NameError") for s in seen)
+
     def accept(self, verdicts: dict[int, Verdict], trial: Trial, versions: tuple[int, ...]) -> None:
         self.verdicts |= verdicts
         self.trial, self.versions = trial, versions

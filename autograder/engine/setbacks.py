@@ -65,12 +65,12 @@ class Setbacks:
         )
 
     def note(self, step: Step, trouble: Trouble, seconds: float, lingering: list[Step]) -> None:
-        """Decide what the next run leaves out. `lingering` cells left something running."""
+        """Decide what the next run leaves out. `lingering` cells may have left the cause."""
         if trouble is Trouble.CRASH and step not in self._crashed:
             # Something else on this machine may have killed the process, so it must happen twice.
             self._crashed.add(step)
             return
-        if trouble is not Trouble.TIMEOUT and lingering and step not in self._suspects:
+        if lingering and step not in self._suspects:
             self._suspects[step] = [cell for cell in lingering if cell not in self.stops]
             self.stops |= dict.fromkeys(self._suspects[step], Stop(trouble, seconds))
             return

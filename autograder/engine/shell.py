@@ -122,11 +122,19 @@ class NotebookShell(InteractiveShell):
     def run(self, source: str, definitions_only: bool = False) -> BaseException | None:
         """Run a cell and return its first error."""
         self.source, self.definitions_only, self.error = source, definitions_only, None
-        if sys.stdout is None or isinstance(sys.stdout, Output) or sys.stdout is sys.__stdout__:
-            sys.stdout, sys.stderr = self.output, Output()
+        self._mend_streams()
         result = self.run_cell(source, store_history=True)
+        self._mend_streams()
         self.error = self.error or result.error_before_exec or result.error_in_exec
         return self.error
+
+    def _mend_streams(self) -> None:
+        """A notebook's own redirection stays for as long as it can be written to."""
+        for name, ours in ("stdout", self.output), ("stderr", Output()):
+            stream = getattr(sys, name, None)
+            is_broken = not hasattr(stream, "write") or getattr(stream, "closed", False)
+            if is_broken or isinstance(stream, Output) or stream is getattr(sys, f"__{name}__"):
+                setattr(sys, name, ours)
 
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, *, interactivity: str, **options: Any
@@ -134,14 +142,15 @@ class NotebookShell(InteractiveShell):
         """Like a kernel, but a line written for another machine does not take its cell along.
 
         Such a line fails for want of a module or a magic. After any other error, only the cell's
-        imports still run.
+        imports still run, and its new definitions if a file or the keyboard was missing.
         """
         result, failed, elsewhere = options["result"], False, False
         for statement in nodelist:
             if not isinstance(statement, _IMPORTS):
-                if failed and not elsewhere:
+                cut_short = failed and not elsewhere
+                if cut_short and not isinstance(self.error, OSError | EOFError):
                     continue
-                if self.definitions_only and not self._defines_new_name(statement):
+                if (cut_short or self.definitions_only) and not self._defines_new_name(statement):
                     continue
             mode = interactivity if statement is nodelist[-1] else "none"
             if await super().run_ast_nodes([statement], cell_name, mode, **options):

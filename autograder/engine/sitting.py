@@ -71,7 +71,7 @@ class Sitting:
         self.plan, self.sandbox, self.setbacks = plan, sandbox, setbacks
         self.sheets = {key: Sheet(plan.exam.questions[key]) for key in plan.questions}
         self.cells: dict[int, CellRun] = {}
-        self.lingering: list[Step] = []
+        self._lingering: list[Step] = []
         self.slowest_seconds = 0.0
         self.peak_memory_mb = 0
         self.step: Step | None = None
@@ -104,6 +104,8 @@ class Sitting:
             for key in cell.checks:
                 self._check(key, number)
         for sheet in self.sheets.values():
+            if sheet.misses_a_name and not self._is_stale(sheet):
+                sheet.accept_if_better(*self._run_sealed(sheet.question, END))
             self._catch_up(sheet, END)
             if sheet.awaits_ordinary:
                 self._run_ordinary(sheet, END)
@@ -112,6 +114,13 @@ class Sitting:
 
     def progress(self) -> int:
         return sum(len(sheet.verdicts) for sheet in self.sheets.values())
+
+    def suspects(self, trouble: Trouble) -> list[Step]:
+        """The cells that left something running, if that can have stopped this step."""
+        if self._lingering and trouble is Trouble.TIMEOUT:
+            is_hogged = self.sandbox.background_seconds() > self.allowed / 2
+            return self._lingering if is_hogged else []
+        return self._lingering
 
     def ask(self, request: wire.Request, expected: type[R]) -> R:
         reply = self._exchange(request)
@@ -161,7 +170,7 @@ class Sitting:
         if reply.out_of_memory:
             raise Stopped(Trouble.MEMORY)
         self._definitions = reply.definitions
-        self.lingering += [step] * reply.lingers
+        self._lingering += [step] * reply.lingers
         problem = None
         if raised := reply.raised:
             line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
@@ -177,7 +186,10 @@ class Sitting:
         return sheet.has_sealed and sheet.versions != self._versions(sheet.question)
 
     def _all_graded(self) -> bool:
-        return not any(s.awaits_ordinary or self._is_stale(s) for s in self.sheets.values())
+        return not any(
+            sheet.awaits_ordinary or sheet.misses_a_name or self._is_stale(sheet)
+            for sheet in self.sheets.values()
+        )
 
     def _catch_up(self, sheet: Sheet, cell: int) -> None:
         """Run the reference checks if their functions were defined anew since they last ran."""

@@ -140,7 +140,8 @@ class Engine:
                 except Stopped as stop:
                     if sitting.step is None:
                         raise RuntimeError(f"no process could be started: {stop}") from None
-                    setbacks.note(sitting.step, stop.trouble, sitting.allowed, sitting.lingering)
+                    suspects = sitting.suspects(stop.trouble)
+                    setbacks.note(sitting.step, stop.trouble, sitting.allowed, suspects)
             furthest = max(sitting, furthest or sitting, key=Sitting.progress)
             if setbacks.out_of_time:
                 return furthest

@@ -67,6 +67,16 @@ class Watchdog:
         asleep = 0 if awake else min(waited, 2 * interval)
         return min(waited + interval, max(used, asleep, MIN_SHARE_CHARGED * interval))
 
+    def background_seconds(self) -> float:
+        """CPU time of the threads other than the one that runs cells."""
+        try:
+            threads = psutil.Process(self.pid).threads()
+        except psutil.Error:
+            return 0.0
+        # Only Linux tells which thread that is, by giving it the process's id.
+        seconds = {thread.id: thread.user_time + thread.system_time for thread in threads}
+        return float(sum(seconds.values()) - seconds[self.pid]) if self.pid in seconds else 0.0
+
     def measure_memory(self, processes: list[psutil.Process] | None = None) -> int:
         """In MB. Pages that several processes share count once, if that decides the matter."""
         processes = processes or list(_existing(members(self.pid)))
