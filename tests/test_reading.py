@@ -28,8 +28,9 @@ from handins import (
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nbconvert import PythonExporter
-from support import ROOT, autograder, code_cell, ols_notebook, read_grades, read_results
+from support import RIGHT, ROOT, autograder, code_cell, ols_notebook, read_grades, read_results
 
+from autograder.bundle import Bundle
 from autograder.errors import Unreadable
 from autograder.reading import read_notebook, read_submission
 from autograder.reading.archives import MAX_ENTRIES, MAX_NESTING
@@ -271,6 +272,7 @@ EXPORTERS = {
     "light": lambda document: jupytext.writes(with_header(document), "py:light"),
     "colab": colab_export,
 }
+NO_HEADER = {"jupytext": {"notebook_metadata_filter": "-all"}}
 
 
 @pytest.mark.parametrize("exporter", EXPORTERS)
@@ -316,6 +318,26 @@ def test_a_marker_inside_a_function_does_not_cut_it():
     script = b"# %%\ndef halve(x):\n    y = x / 2\n# %%\n    return y\n# %%\n1 / 0\n"
     first, second = read_submission({"a.py": script}, OURS).cells
     assert ("return y" in first.source, second.source) == (True, "1 / 0")
+
+
+@pytest.mark.parametrize("style", ["light", "nomarker"])
+def test_a_jupytext_script_needs_no_header(style, ols_bundle):
+    document = nbformat.from_dict(ols_notebook(before=["print(1"]) | {"metadata": NO_HEADER})
+    for cell in document.cells:
+        cell.source = "".join(cell.source)
+    script = jupytext.writes(document, f"py:{style}").encode()
+    cells = read_submission({"a.py": script}, Bundle.load(ols_bundle)).cells
+    assert RIGHT["predict"] in [cell.source for cell in cells]
+    assert not any("[markdown]" in cell.source for cell in cells)
+
+
+def test_a_shared_function_does_not_make_another_lesson_ours(ols_bundle):
+    release = json.loads((ROOT / "student_release/line_fit/line_fit.ipynb").read_bytes())
+    cells = [cell for cell in release["cells"] if "grader.check" not in "".join(cell["source"])]
+    bundle = Bundle.load(ols_bundle)
+    with pytest.raises(Unreadable, match="another assignment"):
+        read_submission({"a.ipynb": json.dumps({"cells": cells}).encode()}, bundle)
+    assert read_submission({"a.ipynb": loose("import otter", RIGHT["generate_data"])}, bundle)
 
 
 def test_ols_as_students_really_hand_it_in(tmp_path, ols_bundle):

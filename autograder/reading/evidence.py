@@ -102,16 +102,20 @@ class Candidate:
         if self._resembles_release:
             return ""
         questions, names = expected.bundle.tests.keys(), expected.tested_names
+        release = expected.release_lines
         own, other = self._checks & questions, self._checks - questions
         used = names.intersection(_NAME.findall(self.code))
         # Names such as q1 recur in every assignment, so a few of our own prove nothing.
         mostly_other = other and len(own) <= min(len(other), len(questions) / 2)
         if mostly_other and len(used) <= len(names) / 2:
             return f"it checks another assignment's questions, such as {min(other)!a:.80}"
+        text_is_other = len(_lines(self.document.cells) - release) > len(release) / 4 > 0
+        if text_is_other and not own and "import otter" in self.code and len(used) < len(names) / 2:
+            return "it began as another assignment's notebook"
         if own:
             used = names.intersection(_NAME.findall(" ".join(text for _, text in self.content)))
         # Without the release to compare with, a few lines are graded as otter would grade them.
-        if names and not used and (expected.release_lines or self.code.count("\n") >= 20):
+        if names and not used and (release or self.code.count("\n") >= 20):
             example = max(sorted(names), key=len)
             return f"it has none of the names that the tests need, such as {example}"
         return ""
