@@ -88,6 +88,8 @@ def encode(value: object, *, binary: bool = False, exact: bool = False) -> Any:
         if isinstance(item, range):
             budget.spend(depth, 8 * len(item))
             return visit(list(item), depth)
+        if isinstance(item, zip):
+            return visit(tuple(itertools.islice(item, MAX_ITEMS)), depth)
         if isinstance(item, np.ndarray | np.generic):
             return visit(item.tolist(), depth + 1)
         if hasattr(type(item), "__array__"):

@@ -109,6 +109,9 @@ def test_blank_functions_are_told_from_wrong_ones():
         total = ...
         return total / len(values)
 
+    def within_a_formula(values):
+        return 1 - ... / len(values)
+
     def no_return(values):
         values[..., 0].mean()
 
@@ -121,6 +124,7 @@ def test_blank_functions_are_told_from_wrong_ones():
 
     assert "not attempted yet" in message(blank)
     assert "not attempted yet" in message(half_blank)
+    assert "not attempted yet" in message(within_a_formula)
     assert "`return` missing" in message(no_return)
     assert message(leftover) is None
 
@@ -138,6 +142,11 @@ def test_two_equal_public_failures_name_a_mistake_whatever_the_hidden_ones_show(
     known["mistakes"] = {name: {"hint": "Not x*x.", "failures": failures} for name in ("a", "b")}
     assert sit(lambda x: x * abs(x), records.Trial(known)).mistake() == "a"
     assert sit(lambda x: 3 * x, records.Trial(known)).mistake() == ""
+
+
+def test_a_pair_may_come_from_zip():
+    pair, unzipped = lambda: (X, Y), lambda: zip(*zip(X, Y, strict=True), strict=True)
+    assert judge(refcheck.same_as_solution, pair, unzipped) is None
 
 
 def test_raises():
@@ -167,10 +176,24 @@ def bottom_first(x, y, fit):
     plt.close()
 
 
+def in_subfigures(x, y, fit):
+    for part in plt.figure().subfigures(2):
+        part.subplots().plot(x, y, "o", x, fit)
+
+
+def in_pieces(axes, x, fit):
+    for i in range(len(x) - 1):
+        axes.plot(x[i : i + 2], fit[i : i + 2])
+
+
 @pytest.mark.parametrize(
     ("answer", "lack"),
     [
         (bottom_first, None),
+        (in_subfigures, None),
+        (draw(line=in_pieces), None),
+        (draw(line=lambda axes, x, fit: axes.twinx().plot(x, fit)), None),
+        (lambda *data: [draw()(*data), plt.clf()], None),
         (draw(line=lambda axes, x, fit: axes.plot([0, 3], [1, 7])), None),
         (draw(line=lambda axes, x, fit: axes.axline((0, 1), slope=2)), None),
         (draw(grid=(1, 2)), "2 row(s) and 1 column(s)"),

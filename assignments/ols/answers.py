@@ -104,13 +104,21 @@ def slope_and_intercept_swapped(n_samples=100, noise_std=1.0):
     return x, 2 * x[:, 0] + 3 + np.random.normal(0, noise_std, n_samples)
 
 
-@mistake(
-    "generate_data",
-    hint="Adding a column of shape (n, 1) to a flat array of shape (n,) broadcasts to n by n. "
-    "Print the shapes of your line and of your noise.",
+N_BY_N = (
+    "Adding a column of shape (n, 1) to a flat array of shape (n,) broadcasts to n by n. "
+    "Print the shapes of your line and of your noise."
 )
+
+
+@mistake("generate_data", hint=N_BY_N)
 def n_by_n(n_samples=100, noise_std=1.0):
     return line_plus(np.random.normal(0, noise_std, (n_samples, 1)), n_samples)
+
+
+@mistake("generate_data", hint=N_BY_N)
+def n_by_n_flattened(n_samples=100, noise_std=1.0):
+    x, y = line_plus(np.random.normal(0, noise_std, (n_samples, 1)), n_samples)
+    return x, y.ravel()
 
 
 @mistake("generate_data", hint="Your x is flat. It should be a column, with one row a point.")
@@ -252,6 +260,17 @@ def last_predictor_only(X, y):
     return np.polyfit(X[:, -1], y, 1)[::-1]
 
 
+@mistake("ols_fit", hint=ONE_PREDICTOR)
+def first_two_coefficients(X, y):
+    return np.linalg.solve(X.T @ X, X.T @ y)[:2]
+
+
+@mistake("ols_fit", hint=ONE_PREDICTOR)
+def two_coefficients_unpacked(X, y):
+    intercept, slope = np.linalg.solve(X.T @ X, X.T @ y)
+    return np.array([intercept, slope])
+
+
 @mistake("ols_fit", hint="`lstsq` returns four things, and the coefficients are only one of them.")
 def all_of_lstsq(X, y):
     return np.linalg.lstsq(X, y, rcond=None)
@@ -311,6 +330,11 @@ def last_slope_alone(X, beta):
     return beta[-1] * X[:, -1]
 
 
+@mistake("predict", hint="The products are added up along the wrong axis: each row needs its sum.")
+def columns_added_up(X, beta):
+    return (X * beta).sum(axis=0)
+
+
 @mistake("predict", hint="X has one column for each coefficient already. Add none.")
 def ones_added(X, beta):
     return np.column_stack([np.ones(len(X)), X]) @ beta
@@ -362,13 +386,20 @@ def centred_in_place(y_true, y_pred):
     return 1 - squares(y_pred) / squares(y_true)
 
 
-@mistake(
-    "r2_score",
-    hint="This is the squared correlation. It equals R² for a least-squares fit, but is blind to "
-    "predictions that are shifted or scaled.",
+CORRELATION = (
+    "This is the squared correlation. It equals R² for a least-squares fit, but is blind to "
+    "predictions that are shifted or scaled."
 )
+
+
+@mistake("r2_score", hint=CORRELATION)
 def squared_correlation(y_true, y_pred):
     return np.corrcoef(y_true, y_pred)[0, 1] ** 2
+
+
+@mistake("r2_score", hint=CORRELATION)
+def squared_correlation_matrix(y_true, y_pred):
+    return np.corrcoef(y_true, y_pred) ** 2
 
 
 EXPLAINED = (
@@ -431,6 +462,11 @@ def unexplained_share(y_true, y_pred):
 @mistake("r2_score", hint="Your R² is clipped at zero. Predictions can be worse than the mean.")
 def clipped_at_zero(y_true, y_pred):
     return max(0.0, 1 - squares(y_true - y_pred) / squares(y_true - y_true.mean()))
+
+
+@mistake("r2_score", hint="The sign is dropped. Predictions worse than the mean score below zero.")
+def sign_dropped(y_true, y_pred):
+    return abs(1 - squares(y_true - y_pred) / squares(y_true - y_true.mean()))
 
 
 @mistake("r2_score", hint="The result is an empty array. R² is a single number.")

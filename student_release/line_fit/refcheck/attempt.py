@@ -92,7 +92,7 @@ def _has_placeholder(function: Any) -> bool:
         tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
     except (OSError, TypeError, SyntaxError):
         return False
-    statements = (ast.Expr, ast.Assign, ast.AnnAssign, ast.Return)
-    values = [node.value for node in ast.walk(tree) if isinstance(node, statements)]
-    values += [part for value in values if isinstance(value, ast.Tuple) for part in value.elts]
-    return any(isinstance(value, ast.Constant) and value.value is ... for value in values)
+    # In `x[..., 0]` and `tuple[float, ...]` it is meant to stay.
+    indices = [node.slice for node in ast.walk(tree) if isinstance(node, ast.Subscript)]
+    parts = set(ast.walk(tree)).difference(*map(ast.walk, indices))
+    return any(isinstance(part, ast.Constant) and part.value is ... for part in parts)

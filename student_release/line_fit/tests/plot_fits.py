@@ -9,7 +9,7 @@ points = 20
 def test_panels(plot_fits):
     import numpy as np
     import refcheck
-    x, y = (np.array([0.0, 1.0, 2.0, 3.0]), np.array([1.0, 0.5, 3.0, 2.5]))
+    x, y = (np.array([1.0, 2.0, 4.0, 5.0]), np.array([1.0, 0.5, 3.0, 2.5]))
     raw_fit, centred_fit = (0.7 * x + 0.7, 2.5 - 0.5 * x)
     panels = refcheck.same_figure_as_solution(plot_fits, x, y, raw_fit, centred_fit)
     refcheck.expect(all((panel['title'] for panel in panels)), 'Each panel needs a title.')

@@ -8,7 +8,7 @@ import numpy as np
 from .compare import Array, Tolerance
 
 Panel = dict[str, Any]
-# A line counts when it runs along at least this share of the expected one.
+# A line counts when its pieces run along at least this share of the expected one.
 MIN_COVERAGE = 0.5
 
 
@@ -18,31 +18,43 @@ def drawn_by(draw: Callable[[], object]) -> list[list[Panel]]:
     from matplotlib.figure import Figure
 
     made: list[Figure] = []
+    shown: dict[Figure, list[Panel]] = {}
     original, show = Figure.__init__, plt.show
 
     def note(figure: Figure, *args: Any, **kwargs: Any) -> None:
         original(figure, *args, **kwargs)
         made.append(figure)
 
-    Figure.__init__, plt.show = note, _skip  # type: ignore[assignment, method-assign]
+    def read(*args: object, **kwargs: object) -> None:
+        """Stands in for `show`, which renders, and after which a figure may be cleared."""
+        shown.update({figure: panels for figure in made if (panels := _read_figure(figure))})
+
+    Figure.__init__, plt.show = note, read  # type: ignore[assignment, method-assign]
     try:
         if plt.get_fignums():
             plt.figure()
         draw()
-        return [panels for figure in made if (panels := _read_figure(figure))]
+        read()
+        return list(shown.values())
     finally:
         Figure.__init__, plt.show = original, show  # type: ignore[method-assign]
         for figure in made:
             plt.close(figure)
 
 
-def _skip(*args: object, **kwargs: object) -> None:
-    """Showing a figure would render and close it."""
-
-
 def _read_figure(figure: Any) -> list[Panel]:
-    read = [(axes.get_position(), _read_axes(axes)) for axes in figure.axes]
-    read = [(box, panel) for box, panel in read if len(panel["points"]) or panel["lines"]]
+    # Twin axes share a place, and so make one panel.
+    places: dict[tuple[float, ...], tuple[Any, Panel]] = {}
+    for axes in figure.axes:
+        panel = _read_axes(axes)
+        if not panel["title"] and axes.figure is not figure:
+            panel["title"] = " ".join(text.get_text() for text in axes.figure.texts)
+        _, first = places.setdefault(axes.bbox.bounds, (axes.bbox, panel))
+        if first is not panel:
+            first["points"] = np.concatenate([first["points"], panel["points"]])
+            for key in ("lines", "texts", "title"):
+                first[key] += panel[key]
+    read = [(box, each) for box, each in places.values() if len(each["points"]) or each["lines"]]
     boxes = [box for box, _ in read]
     for box, panel in read:
         x, y = (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2
@@ -100,7 +112,7 @@ def shortfall(panels: list[Panel], expected: list[Panel], tolerance: Tolerance) 
         if wanted["lines"] and not panel["lines"]:
             return f"Panel {number} shows no line."
         for line in wanted["lines"]:
-            if not any(_follows(drawn, line, tolerance) for drawn in panel["lines"]):
+            if sum(_coverage(drawn, line, tolerance) for drawn in panel["lines"]) < MIN_COVERAGE:
                 return f"Panel {number} does not show the right line."
     return ""
 
@@ -117,15 +129,16 @@ def _holds_points(points: Array, wanted: Array, tolerance: Tolerance) -> bool:
     )
 
 
-def _follows(drawn: Array, wanted: Array, tolerance: Tolerance) -> bool:
-    """A line may be drawn through its two ends or through every point, in any order."""
+def _coverage(drawn: Array, wanted: Array, tolerance: Tolerance) -> float:
+    """The share of `wanted` that `drawn` runs along, whatever its points and their order."""
     if drawn.shape == wanted.shape and tolerance.close(drawn, wanted):
-        return True
+        return 1.0
     if np.ptp(wanted[:, 0]) == 0:
         drawn, wanted = drawn[:, ::-1], wanted[:, ::-1]
     drawn, wanted = (line[np.argsort(line[:, 0])] for line in (drawn, wanted))
     low, high = max(drawn[0, 0], wanted[0, 0]), min(drawn[-1, 0], wanted[-1, 0])
-    if not high - low >= MIN_COVERAGE * np.ptp(wanted[:, 0]):
-        return False
+    if not high > low:
+        return 0.0
     xs = np.clip(np.concatenate([drawn[:, 0], wanted[:, 0]]), low, high)
-    return tolerance.close(np.interp(xs, *drawn.T), np.interp(xs, *wanted.T))
+    follows = tolerance.close(np.interp(xs, *drawn.T), np.interp(xs, *wanted.T))
+    return float(follows * (high - low) / np.ptp(wanted[:, 0]))
