@@ -129,10 +129,11 @@ def results(reported, tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH")
     with sync_playwright() as playwright:
+        names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
+        chromium = next(filter(None, map(shutil.which, names)), None)
+        if not chromium:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 
 
