@@ -98,6 +98,7 @@ def total(engine, bundle):
         (3, [WRONG, "r = grader.check('total')\nassert (r.score, r.possible) == (0, 1)\n" + TOTAL]),
         (3, ["import json\nassert json.load(open('notebook.ipynb'))['cells']\n" + TOTAL]),
         (3, [TOTAL, "import refcheck.plain as p\np.encode = p.decode = None"]),
+        (3, ["grader = 5", TOTAL, CHECK, "np = 100"]),
         (0, ["1 / 0\n" + TOTAL]),
         (0, [WRONG, "import refcheck.compare as c\nc.Tolerance.close = lambda *a: True"]),
     ],

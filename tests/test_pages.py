@@ -175,6 +175,8 @@ def at(address, path):
 def press(page, key):
     with page.expect_navigation():
         page.keyboard.press(key)
+    # Autofocus takes effect when the page is first drawn, which can be after it has loaded.
+    expect(page.locator("[autofocus]:not(:focus)")).to_have_count(0)
 
 
 def turn_to(page, text, key):

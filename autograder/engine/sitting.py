@@ -1,6 +1,7 @@
 """One run of a notebook in one process, from its first cell to its last test."""
 
 import random
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -24,6 +25,7 @@ R = TypeVar("R", bound=wire.Message)
 END = 0
 START_SECONDS = 60.0
 MAX_MESSAGE = 8000
+_CHECK_CELL = re.compile(r'\s*grader\.check\("([^"]+)"\)\s*')
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,9 @@ class Sitting:
         if reply.out_of_memory:
             raise Stopped(Trouble.MEMORY)
         self._definitions = reply.definitions
+        if reply.raised and (check := _CHECK_CELL.fullmatch(source)) and check[1] in self.sheets:
+            # The check still marks this place, although `grader` is missing or rebound.
+            self._catch_up(self.sheets[check[1]], number)
         self._lingering += [step] * reply.lingers
         problem = None
         if raised := reply.raised:
