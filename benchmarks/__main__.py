@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -21,7 +22,7 @@ from benchmarks.classes import write_class
 from benchmarks.ours import AUTOGRADER, median_seconds
 from benchmarks.peers import BIN, run, timed
 
-PARTS = ("ols", "pandas", "commands", "report", "scale")
+PARTS = ("ols", "pandas", "confinement", "commands", "report", "scale")
 CORES = available_cores()
 
 
@@ -83,6 +84,14 @@ class Bench:
 
     def pandas(self):
         self.against_peers("trips", "pandas", PEERS)
+
+    def confinement(self):
+        *_, notebooks = self.grade("ols", self.size)
+        task = self.bundle("ols"), notebooks[0].parent, self.folder / "results"
+        pairs = [(ours.grade(*task)[0], ours.grade(*task, "--unconfined")[0]) for _ in range(3)]
+        confined, unconfined = map(statistics.median, zip(*pairs, strict=True))
+        cost = f"confinement costs {1 - unconfined / confined:.0%} of throughput"
+        show(f"class of {self.size}, `--unconfined`", f"{unconfined:.1f} s", cost)
 
     def commands(self):
         bundle, out = self.bundle("ols"), self.folder / "results"

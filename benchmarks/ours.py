@@ -31,12 +31,12 @@ def median_seconds(work, repeats):
     return statistics.median(timed(work)[0] for _ in range(repeats))
 
 
-def grade(bundle, path, out):
+def grade(bundle, path, out, *options):
     """From cold: seconds, the main process's peak MB, and points by student and question."""
     shutil.rmtree(out, ignore_errors=True)
     started, peak = time.perf_counter(), 0
     command = psutil.Popen(
-        [AUTOGRADER, "grade", bundle, path, "--out", out], stdout=subprocess.PIPE
+        [AUTOGRADER, "grade", bundle, path, "--out", out, *options], stdout=subprocess.PIPE
     )
     while True:
         peak = max(peak, command.memory_info().rss >> 20)

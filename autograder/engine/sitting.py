@@ -25,7 +25,7 @@ R = TypeVar("R", bound=wire.Message)
 END = 0
 START_SECONDS = 60.0
 MAX_MESSAGE = 8000
-_CHECK_CELL = re.compile(r'\s*grader\.check\("([^"]+)"\)\s*')
+_CHECK_CELL = re.compile(r"""\s*grader\.check\(["']([^"']+)["']\)\s*""")
 
 
 @dataclass(frozen=True)
