@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 
 import click
-from autograder.authoring.starter import init
 
 from autograder.authoring.build import build
+from autograder.authoring.starter import init
 from autograder.engine.pool import available_cores
 from autograder.samples import as_cells, fill_in
 from benchmarks import ours, peers, trips

@@ -1,4 +1,4 @@
-"""A clean environment outside the checkout. Slow, so `make test-install` runs it, not `make test`."""
+"""A clean environment outside the checkout. Slow, so only `make test-install` runs it."""
 
 import os
 import subprocess
