@@ -9,6 +9,7 @@ import sys
 import time
 import zipfile
 
+import psutil
 import pytest
 from support import (
     COMMAND,
@@ -138,13 +139,13 @@ def test_however_a_run_is_cut_short_or_split_the_grades_agree(grade, ols_bundle,
     # Right about every other time, so a difference in seeding would show.
     lucky = "def predict(X, beta):\n    return X @ beta + (np.random.default_rng().random() < .5)"
     kinds = [{}, {"ols_fit": WRONG_FIT}, {"predict": lucky}]
-    notebooks = {f"s{n}": ols_notebook([f"n = {n}"], **kinds[n % 3]) for n in range(36)}
+    notebooks = {f"s{n}": ols_notebook([f"n = {n}"], **kinds[n % 3]) for n in range(48)}
     students = write_class(tmp_path / "class", notebooks)
     grade(students, "--jobs", 1, out=tmp_path / "clean")
     grade(students, "--jobs", 8, out=tmp_path / "eight")
 
     def start(out, **options):
-        command = [*COMMAND, "grade", ols_bundle, students, "--out", tmp_path / out]
+        command = [*COMMAND, "grade", ols_bundle, students, "--jobs=2", "--out", tmp_path / out]
         return subprocess.Popen(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options
         )
@@ -163,7 +164,12 @@ def test_however_a_run_is_cut_short_or_split_the_grades_agree(grade, ols_bundle,
         while run.poll() is None and len(read_results(tmp_path / "cut")) < goal:
             time.sleep(0.005)
         run.send_signal(way)
-        assert b"Traceback" not in run.communicate()[1]
+        assert b"Traceback" not in run.communicate(timeout=60)[1]
+    run, goal = start("cut"), len(read_results(tmp_path / "cut")) + 1
+    while run.poll() is None and len(read_results(tmp_path / "cut")) < goal:
+        time.sleep(0.005)
+    psutil.Process(run.pid).children()[0].kill()
+    assert b"A worker process was killed" in run.communicate(timeout=60)[1]
     together = [start("cut"), start("cut")]
     assert [(run.communicate()[1], run.returncode) for run in together] == [(b"", 0)] * 2
     for other in "eight", "cut":

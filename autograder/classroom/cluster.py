@@ -12,7 +12,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from autograder.classroom.outpost import Installation, Outpost, Unfit
-from autograder.engine.pool import QUEUED_PER_WORKER, Item, Outcome, Shared
+from autograder.engine.pool import Item, Outcome, Shared
 from autograder.engine.supervisor import Engine
 from autograder.errors import AutograderError, UsageError
 
@@ -26,6 +26,8 @@ except ImportError as error:
     ) from error
 
 CONNECT_SECONDS = 10
+# Enough to keep a thread busy, without holding a class in memory.
+QUEUED_PER_THREAD = 3
 # How often to look for workers that have joined.
 LOOK_SECONDS = 1.0
 # Dask gives up on a task once several workers have died with it, though most are bystanders.
@@ -97,7 +99,7 @@ def _run(client: Any, name: str, items: Iterator[bytes]) -> Iterator[bytes]:
                 before, threads, looked = threads, sum(client.nthreads().values()), time.monotonic()
                 if not threads and before != 0:
                     logging.getLogger(__name__).warning("Waiting for workers to join the cluster.")
-        room = QUEUED_PER_WORKER * (threads or 1) - len(pending)
+        room = QUEUED_PER_THREAD * (threads or 1) - len(pending)
         drawn = list(itertools.islice(items, max(room, 0)))
         if not drawn and not pending:
             return

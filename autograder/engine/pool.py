@@ -1,15 +1,14 @@
 """Spreads work over the cores, with one engine on each."""
 
+import contextlib
 import itertools
 import multiprocessing
-import multiprocessing.util
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
 from autograder.engine.supervisor import Engine
@@ -18,11 +17,6 @@ from autograder.errors import AutograderError
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-# Enough to keep a worker busy, without holding a class in memory.
-QUEUED_PER_WORKER = 3
-
-_worker: tuple[Engine, Any]
 
 
 def available_cores() -> int:
@@ -50,46 +44,83 @@ def map_on_engines(
         with Engine(imports, confined=confined) as engine:
             yield from (work(engine, shared, item) for item in items)
     elif jobs > 1:
-        yield from _map_on_workers(work, iter(items), jobs, (imports, confined, shared))
+        yield from _map_on_workers(iter(items), jobs, (work, shared, imports, confined))
 
 
-def _map_on_workers(
-    work: Callable[..., Outcome], items: Iterator[Any], jobs: int, settings: tuple[Any, ...]
-) -> Iterator[Outcome]:
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+def _map_on_workers(items: Iterator[Any], jobs: int, settings: tuple[Any, ...]) -> Iterator[Any]:
+    """Each worker has its own pipe. An executor's shared one hangs if a worker dies mid-reply."""
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     # Closing our end, or dying, tells the workers to stop at once.
     stop, keep_going = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, (stop, keep_going, settings))
+    workers, busy = [], []
+
+    def hand_out(pipe: Any) -> None:
+        task = list(itertools.islice(items, 1))
+        with _noticing_death():
+            pipe.send(task)
+        if task:
+            busy.append(pipe)
+
     try:
-        pool.submit(int)  # Starts the workers.
-        pending: set[Future[Outcome]] = set()
-        while True:
-            room = jobs * QUEUED_PER_WORKER - len(pending)
-            pending |= {pool.submit(_do, work, item) for item in itertools.islice(items, room)}
-            if not pending:
-                break
-            done, pending = wait(pending, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in done)
-        pool.shutdown()
-    except BrokenProcessPool as error:
+        pipes = []
+        for _ in range(jobs):
+            ours, theirs = context.Pipe()
+            arguments = theirs, stop, keep_going, *settings
+            with theirs:
+                worker = context.Process(target=_serve, args=arguments, daemon=True)
+                worker.start()
+            workers.append(worker)
+            pipes.append(ours)
+        for pipe in pipes:
+            hand_out(pipe)
+        while busy:
+            ready: Any = wait(busy)[0]
+            busy.remove(ready)
+            with _noticing_death():
+                outcome, error = ready.recv()
+            if error:
+                raise error
+            hand_out(ready)
+            yield outcome
+        for worker in workers:
+            worker.join()
+    finally:
+        keep_going.close()
+        stop.close()
+        for worker in workers:
+            worker.join()
+
+
+@contextlib.contextmanager
+def _noticing_death() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError) as error:
         raise AutograderError(
             "A worker process was killed, perhaps for lack of memory. Run the same command "
             "again, with fewer --jobs if this recurs."
         ) from error
-    finally:
-        keep_going.close()
-        pool.shutdown(cancel_futures=True)
-        stop.close()
 
 
-def _start_worker(stop: Any, keep_going: Any, settings: tuple[Any, ...]) -> None:
-    global _worker
-    imports, confined, shared = settings
+def _serve(
+    pipe: Any,
+    stop: Any,
+    keep_going: Any,
+    work: Callable[..., Any],
+    shared: Any,
+    imports: Sequence[str],
+    confined: bool,
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     keep_going.close()
     threading.Thread(target=_exit_when_told, args=(stop,), daemon=True).start()
-    _worker = Engine(imports, confined=confined), shared
-    multiprocessing.util.Finalize(None, _worker[0].close, exitpriority=0)
+    with contextlib.suppress(EOFError, ConnectionError):
+        try:
+            with Engine(imports, confined=confined) as engine:
+                while task := pipe.recv():
+                    pipe.send((work(engine, shared, *task), None))
+        except Exception as error:
+            pipe.send((None, error))
 
 
 def _exit_when_told(stop: Any) -> None:
@@ -98,7 +129,3 @@ def _exit_when_told(stop: Any) -> None:
         stop.recv_bytes()
     finally:
         os._exit(1)
-
-
-def _do(work: Callable[..., Outcome], item: Any) -> Outcome:
-    return work(*_worker, item)
