@@ -61,17 +61,9 @@ class Engine:
             self._exam = Exam(bundle, self.launcher.home)
         return self._exam
 
-    def grade(
-        self,
-        bundle: Bundle,
-        submission: Submission,
-        limits: Limits,
-        *,
-        seed: int = 0,
-        only: Collection[str] | None = None,
-    ) -> Grading:
-        """Findings fit for the student. `only` names the questions to grade."""
-        plan, setbacks = self._plan(bundle, submission, seed, only), Setbacks(limits)
+    def grade(self, bundle: Bundle, submission: Submission, limits: Limits) -> Grading:
+        """Findings fit for the student."""
+        plan, setbacks = self._plan(bundle, submission), Setbacks(limits)
         sitting = self._sit(plan, setbacks)
         self._replace_provisional_text(sitting, setbacks)
         return self._grading(sitting, setbacks)
@@ -86,8 +78,11 @@ class Engine:
         only: Collection[str] | None = None,
         recording: bool = False,
     ) -> Examination:
-        """For the instructor's own code. With `recording`, the submission is the solution."""
-        plan = replace(self._plan(bundle, submission, seed, only), recording=recording)
+        """For the instructor's own code. With `recording`, the submission is the solution.
+
+        `only` names the questions to grade.
+        """
+        plan = replace(self._plan(bundle, submission, only), seed=seed, recording=recording)
         setbacks = Setbacks(limits)
         sitting = self._sit(plan, setbacks)
         sheets = {sheet.question.name: sheet for sheet in sitting.sheets.values()}
@@ -118,13 +113,11 @@ class Engine:
         return Execution(tuple(cells), sitting.peak_memory_mb)
 
     def _plan(
-        self, bundle: Bundle, submission: Submission, seed: int, only: Collection[str] | None
+        self, bundle: Bundle, submission: Submission, only: Collection[str] | None = None
     ) -> Plan:
         exam = self.exam(bundle)
         keys = [key for key, each in exam.questions.items() if only is None or each.name in only]
-        return Plan(
-            exam, submission, keys, seed, output="figures" if exam.needs_drawing else "none"
-        )
+        return Plan(exam, submission, keys, output="figures" if exam.needs_drawing else "none")
 
     def _sit(self, plan: Plan, setbacks: Setbacks) -> Sitting:
         files = _beside(_handed_in(plan), plan.exam.bundle.support_files)
