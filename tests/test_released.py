@@ -1,0 +1,58 @@
+"""What users stored with the first release opens whole."""
+
+import csv
+import shutil
+
+import pytest
+from support import ROOT, autograder, read_grades
+
+TOTALS = {
+    "1001": "12",
+    "1002": "4.5",
+    "1003": "9.5",
+    "1004": "6",
+    "1005": "",
+    "1006": "",
+    "1008": "7.5",
+    "sample_seven": "6",
+}
+COMMENTS = {
+    "1001": ["<em>distributive</em>", "Clear output."],
+    "1002": ["Say why:"],
+    "1003": ["A good picture.", "Unfinished.", "Only the rounding is wrong."],
+    "1008": ["Say why:", "Unfinished."],
+}
+
+
+@pytest.fixture
+def released(tmp_path):
+    return shutil.copytree(ROOT / "tests" / "fixtures" / "v1", tmp_path / "course")
+
+
+def assert_whole(course):
+    results = course / "results" / "hw"
+    autograder("report", results)
+    grades = read_grades(results)
+    assert {student: row["total"] for student, row in grades.items()} == TOTALS
+    assert [grades[each]["status"] for each in ("1005", "1006")] == ["unreadable", "missing"]
+    assert (grades["1004"]["unmarked"], grades["1002"]["late"]) == ("why", "yes")
+    for student, comments in COMMENTS.items():
+        page = (results / "report" / "students" / f"{student}.html").read_text()
+        assert [comment for comment in comments if comment not in page] == []
+    options = ["--gradebook", "gradebook.csv", "--column", "HW", "--out", "upload.csv"]
+    autograder("export", results, *options, "--allow-unmarked", cwd=course)
+    with (course / "upload.csv").open(newline="") as file:
+        filled = {row["ID"]: row["HW (77)"] for row in csv.DictReader(file)}
+    assert [filled[each] for each in ("1001", "1003", "1007")] == ["12", "9.5", "6"]
+
+
+def test_results_open_as_they_are(released):
+    assert_whole(released)
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_a_regrade_keeps_every_total_and_comment(released, rebuilt):
+    if rebuilt:
+        autograder("build", cwd=released)
+    autograder("grade", "hw", "download", "emailed", cwd=released)
+    assert_whole(released)
