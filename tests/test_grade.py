@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -237,3 +238,14 @@ def test_help_and_version():
     commands = ["demo", "init", "build", "audit", "grade", "report", "mark", "export"]
     assert all(f"  {command} " in shown for command in commands)
     assert autograder("--version").stdout.startswith("autograder, version 0.")
+
+
+def test_changed_code_regrades_although_the_version_stays(grade, small_class, tmp_path):
+    for package in "autograder", "refcheck":
+        shutil.copytree(ROOT / package, tmp_path / "copy" / package)
+    options = {"cwd": tmp_path / "copy"}
+    grade(small_class, "--unconfined", **options)
+    assert "2 unchanged" in grade(small_class, "--unconfined", **options)
+    with (tmp_path / "copy" / "autograder" / "errors.py").open("a") as source:
+        source.write("# Upgraded.\n")
+    assert "unchanged" not in grade(small_class, "--unconfined", **options)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from autograder import __version__
 from autograder.bundle import Bundle, digest_files
 from autograder.classroom.folder import Column, Run
+from autograder.code_digest import code_digest
 from autograder.engine.limits import Limits
 
 
@@ -33,7 +33,8 @@ class Terms:
             for name in os.listdir(folder)
             if name.endswith(".dist-info")
         )
-        terms = self.bundle.digest, self.limits, self.confined, __version__, sys.version, installed
+        software = code_digest(), sys.version, installed
+        terms = self.bundle.digest, self.limits, self.confined, software
         return digest_files({"settings": ascii(terms).encode()})
 
     def as_run(self, imports: tuple[str, ...]) -> Run:
