@@ -9,9 +9,9 @@ from support import autograder, read_grades
 
 from autograder.classroom.export import export
 from autograder.classroom.folder import Column, ResultsFolder, Run
-from autograder.classroom.gradebook import absent_students
-from autograder.classroom.sheet import Sheet
 from autograder.errors import AutograderError, UsageError
+from autograder.lms.gradebook import absent_students
+from autograder.lms.sheet import Sheet
 from autograder.results import Grading, QuestionResult, Result, Status, Student
 
 DAMAGED = WORKED[:100]

@@ -38,6 +38,7 @@ def imports_of(path):
 
 def test_imports_point_down():
     height = {name: rank for rank, name in enumerate(LAYERS + DOORS, 1)}
+    height["lms"] = height["classroom"]
     for path in (ROOT / "autograder").rglob("*.py"):
         own = path.relative_to(ROOT / "autograder").parts[0].removesuffix(".py")
         for name in imports_of(path):

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.classroom.folder import ResultsFolder
-from autograder.classroom.gradebook import (
+from autograder.classroom.grades import GradeRow, format_points, grade_rows
+from autograder.errors import AutograderError, UsageError, require_above_zero
+from autograder.lms.gradebook import (
     NUMBER,
     Column,
     Gradebook,
@@ -14,9 +16,7 @@ from autograder.classroom.gradebook import (
     read_gradebook,
     tidy,
 )
-from autograder.classroom.grades import GradeRow, format_points, grade_rows
-from autograder.classroom.matching import Match, Person, match_people
-from autograder.errors import AutograderError, UsageError, require_above_zero
+from autograder.lms.matching import Match, Person, match_people
 from autograder.reading.files import encodable
 from autograder.results import Status, Student
 from autograder.storage import write_atomically

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from autograder.classroom.naming import Rule, Upload, plain_id, recognise, unnumbered
 from autograder.classroom.sources import DiskItem, Item, ZipItem, load, unopened, walk
 from autograder.errors import UsageError
+from autograder.lms.downloads import Rule, Upload, plain_id, recognise, unnumbered
 from autograder.reading.archives import ZIP_ERRORS
 from autograder.reading.files import (
     encodable,

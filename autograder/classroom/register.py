@@ -102,7 +102,7 @@ class Register:
         earlier = self._from_other_paths()
         present += [result.student for result in earlier if result.status is not Status.MISSING]
         if roster:
-            from autograder.classroom.gradebook import absent_students
+            from autograder.lms.gradebook import absent_students
 
             return absent_students(roster, present)
         ids = {each for student in present for each in (student.id, *student.aliases)}

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.classroom.matching import Person, match_people
-from autograder.classroom.sheet import Line, Sheet
 from autograder.errors import UsageError
+from autograder.lms.matching import Person, match_people
+from autograder.lms.sheet import Line, Sheet
 from autograder.reading.files import encodable
 from autograder.results import Student
 

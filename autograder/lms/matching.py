@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from autograder.classroom.sheet import Line
+from autograder.lms.sheet import Line
 from autograder.results import Student
 
 # Their downloads carry the id that leads their gradebook's rows.

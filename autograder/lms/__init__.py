@@ -1,0 +1,1 @@
+"""Each LMS's downloads and gradebooks."""
