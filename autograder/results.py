@@ -98,11 +98,18 @@ class Result:
     grading: Grading = Grading()
     # Written question -> digest of the answer, which ties a mark to what was marked.
     answers: dict[str, str] = field(default_factory=dict)
+    # The `ANSWERS_VERSION` of those digests.
+    answers_version: int = 1
     # The path given to `grade` under which this submission was found.
     origin: str = ""
     # Digests of the files handed in, and of the bundle, limits and version that graded them.
     submission_digest: str = ""
     grader_digest: str = ""
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Autograded points by question."""
+        return {question.name: question.score for question in self.grading.questions}
 
     def as_of(self, grader_digest: str) -> "Result":
         """A score from other tests or limits, left by a regrade that was cut short, is no score."""

@@ -11,7 +11,14 @@ from support import read_grades
 from autograder.bundle import Bundle
 from autograder.classroom.folder import Column, ResultsFolder, Run
 from autograder.classroom.grades import grade_rows, write_grades
-from autograder.classroom.marks import Mark, Override, editing_marks, marks_path, read_marks
+from autograder.classroom.marks import (
+    Mark,
+    Override,
+    editing_marks,
+    marks_path,
+    move_student,
+    read_marks,
+)
 from autograder.errors import AutograderError
 from autograder.results import Grading, QuestionResult, Result, Status, Student
 
@@ -47,10 +54,10 @@ def test_only_graded_rows_hold_numbers_and_unmarked_cells_are_empty(marked):
     missing = Result(student=Student("c"), status=Status.MISSING, reason="Nothing.")
     write_grades(marked, [missing, result("b", answer="two"), result("a")])
     assert marked.grades_path.read_text().splitlines() == [
-        "student,status,q1,q2,why,total,possible,name,late,submitted_at,unmarked,reason",
-        "a,graded,0.1,0.2,4,4.3,9,,,,,",
-        "b,graded,0.1,0.2,,0.3,9,,,,why,",
-        "c,missing,,,,,,,,,,Nothing.",
+        "student,status,q1,q2,why,total,possible,name,late,submitted_at,unmarked,reason,review",
+        "a,graded,0.1,0.2,4,4.3,9,,,,,,",
+        "b,graded,0.1,0.2,,0.3,9,,,,why,,",
+        "c,missing,,,,,,,,,,Nothing.,",
     ]
 
 
@@ -87,6 +94,54 @@ def test_an_override_lasts_until_the_submission_changes(marked):
     assert grade_rows(marked, [result()])[0].total == 6.1
     [row] = grade_rows(marked, [result(work="resubmitted", q1=1, q2=3)])
     assert (row.total, row.changed) == (8, ("q2",))
+
+
+def standing(folder, now, question="why"):
+    [row] = write_grades(folder, [now])
+    return row.scores[question], question in row.changed
+
+
+def test_returning_to_an_attempt_brings_back_its_mark_and_override(marked):
+    first, second = result(), result(answer="two", work="second")
+    with editing_marks(marked) as marks:
+        marks.set_override("a", "q2", "first", Override(2, "A typo.", "first", 3, 0.2))
+        marks.set_override("a", "q1", "first", Override(1, "A typo.", "first", 1, 0.1))
+    assert write_grades(marked, [second])[0].changed == ("q1", "q2", "why")
+    with editing_marks(marked) as marks:
+        marks.give("why", "two", Mark(1, "", {"a": "second"}))
+        marks.set_override("a", "q2", "second", Override(3, "Right.", "second", 3, 0.2))
+        marks.set_override("a", "q1", "second", None)
+    for now, scores in [(second, [0.1, 3, 1]), (first, [1, 2, 4])] * 2:
+        [row] = write_grades(marked, [now])
+        assert (list(row.scores.values()), row.changed) == (scores, ())
+
+
+def test_a_new_attempt_that_goes_back_to_a_marked_answer_is_flagged(marked):
+    with editing_marks(marked) as marks:
+        marks.give("why", "two", Mark(5, "", {"a": "second"}))
+    assert standing(marked, result(answer="two", work="second")) == (5, False)
+    assert standing(marked, result(work="third")) == (4, True)
+    assert read_grades(marked.path)["a"]["review"] == "Changed since marking: why"
+
+
+def test_an_override_that_names_no_score_is_flagged_when_the_score_moves(marked):
+    with editing_marks(marked) as marks:
+        marks.overrides["a"] = {"q2": Override(2, "A typo.", "first", out_of=3)}
+    assert standing(marked, result(), "q2") == (2, False)
+    assert standing(marked, result(q2=3), "q2") == (2, True)
+
+
+def test_two_ids_become_one_student_with_the_marks_of_both(marked):
+    with editing_marks(marked) as marks:
+        marks.give("why", "two", Mark(1, "", {"b": "second"}))
+        marks.set_override("a", "q2", "first", Override(2, "A typo.", "first"))
+        marks.set_override("b", "q2", "second", Override(3, "Right.", "second"))
+    for _ in range(2):
+        move_student(marked, "a", "b")
+        for now, total in [(result("b", "two", "second"), 4.1), (result("b"), 6.1)]:
+            [row] = write_grades(marked, [now])
+            assert (row.total, row.changed) == (total, ())
+    assert standing(marked, result("a", "three", "other")) == (None, False)
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,22 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from autograder.classroom.folder import ResultsFolder, Run
-from autograder.classroom.marks import Mark, MarkFinder, Marks, Override, marks_lock, read_marks
+from autograder.classroom.mark_status import MarkFinder
+from autograder.classroom.marks import (
+    Mark,
+    Override,
+    editing_history,
+    marks_lock,
+    read_history,
+    read_marks,
+)
 from autograder.results import Result, Status
 from autograder.storage import write_atomically
 
 # As in otter's results for Gradescope.
 DECIMALS = 5
 _BEFORE = ("student", "status")
-_AFTER = ("total", "possible", "name", "late", "submitted_at", "unmarked", "reason")
+_AFTER = ("total", "possible", "name", "late", "submitted_at", "unmarked", "reason", "review")
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class GradeRow:
     total: float | None = None
     possible: float | None = None
     unmarked: tuple[str, ...] = ()
-    # Questions whose mark or override no longer counts, as the work or its points changed.
+    # Questions to look at again: the work, score or points under a mark or override changed.
     changed: tuple[str, ...] = ()
     marks: dict[str, Mark] = field(default_factory=dict)
     overrides: dict[str, Override] = field(default_factory=dict)
@@ -36,37 +44,41 @@ class GradeRow:
 
 def grade_rows(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
     """One row a student, by id. Pass `results` if they are at hand, to save reading them."""
-    run, marks = folder.run(), read_marks(folder)
-    finder = MarkFinder(marks)
-    results = folder.results() if results is None else results
-    rows = (_row(run, marks, finder, result) for result in results)
+    finder = MarkFinder(read_marks(folder), read_history(folder))
+    return rows_of(folder.run(), finder, folder.results() if results is None else results)
+
+
+def rows_of(run: Run, finder: MarkFinder, results: Iterable[Result]) -> list[GradeRow]:
+    rows = (_row(run, finder, result) for result in results)
     return sorted(rows, key=lambda row: row.result.student.id)
 
 
-def _row(run: Run, marks: Marks, finder: MarkFinder, result: Result) -> GradeRow:
+def _row(run: Run, finder: MarkFinder, result: Result) -> GradeRow:
     scores: dict[str, float | None] = {column.name: None for column in run.columns}
     if result.status != Status.GRADED:
         return GradeRow(result, scores)
     written = {column.name: column for column in run.columns if column.written}
-    given = {name: mark for name in written if (mark := finder.current(written[name], result))}
-    unmarked = tuple(name for name in written if name not in given)
-    changed = [name for name in unmarked if finder.latest(name, result)]
-
     autograded = {
-        question.name: question.score
-        for question in result.grading.questions
-        if question.name in scores and question.name not in written
+        name: score
+        for name, score in result.scores.items()
+        if name in scores and name not in written
     }
-    overrides = {}
-    for name, override in marks.overrides.get(result.student.id, {}).items():
-        if name not in autograded:
-            continue
-        worth = next(column.points for column in run.columns if column.name == name)
-        same_work = override.submission_digest == result.submission_digest
-        if same_work and override.out_of in (None, worth):
-            overrides[name], autograded[name] = override, override.points
-        else:
-            changed.append(name)
+    given, overrides, changed = {}, {}, []
+    for column in run.columns:
+        name = column.name
+        if column.written:
+            marked = finder.mark(column, result)
+            if marked.mark:
+                given[name] = marked.mark
+            if marked.earlier:
+                changed.append(name)
+        elif name in autograded and result.student.id in finder.marks.overrides:
+            status = finder.override(column, result)
+            if status.override:
+                overrides[name], autograded[name] = status.override, status.override.points
+            if status.changed:
+                changed.append(name)
+    unmarked = tuple(name for name in written if name not in given)
 
     points = autograded | {name: mark.points for name, mark in given.items()}
     scores |= {name: round(value, DECIMALS) for name, value in points.items()}
@@ -95,11 +107,17 @@ def is_full(score: float, points: float) -> bool:
 
 
 def write_grades(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
+    """Also records who has inherited a mark, so call it before results are replaced, and after."""
     with marks_lock(folder):
-        rows = grade_rows(folder, results)
+        run, results = folder.run(), folder.results() if results is None else list(results)
+        with editing_history(folder) as history:
+            finder = MarkFinder(read_marks(folder), history)
+            for result in results:
+                finder.record(run.columns, result)
+        rows = rows_of(run, finder, results)
         text = io.StringIO()
         table = csv.writer(text)
-        table.writerow([*_BEFORE, *_titles(folder.run()), *_AFTER])
+        table.writerow([*_BEFORE, *_titles(run), *_AFTER])
         table.writerows(map(_cells, rows))
         write_atomically(folder.grades_path, text.getvalue().encode(errors="replace"))
     return rows
@@ -125,6 +143,7 @@ def _cells(row: GradeRow) -> list[str]:
         as_text(student.submitted_at),
         as_text(" ".join(row.unmarked)),
         as_text(row.result.reason),
+        as_text(f"Changed since marking: {' '.join(row.changed)}" if row.changed else ""),
     ]
 
 

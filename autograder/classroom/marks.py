@@ -1,17 +1,26 @@
-"""What the marker decided, kept in `marks.json`. `grade` reads this file and never writes it."""
+"""What the marker decided, kept in `marks.json`, and whom it has counted for.
 
-from collections.abc import Iterable, Iterator
+Grading never writes `marks.json`. It adds to `mark_history.json`, from which a later change of
+an answer or a score can be told.
+"""
+
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 
-from autograder.classroom.folder import Column, ResultsFolder
-from autograder.results import Result
+from autograder.classroom.folder import ResultsFolder
 from autograder.storage import Damaged, from_json, to_json, write_atomically
 
-MARKS_VERSION = 1
+MARKS_VERSION = 2
+HISTORY_VERSION = 1
+
+T = TypeVar("T")
+# Student -> question -> value.
+ByStudent = dict[str, dict[str, T]]
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,8 @@ class Mark:
     students: dict[str, str] = field(default_factory=dict)
     # The question's points at the time. A mark out of 10 means nothing once it is worth 5.
     out_of: float | None = None
+    # `Result.answers_version` of the answer that was marked.
+    answers_version: int = 1
 
 
 @dataclass(frozen=True)
@@ -32,12 +43,14 @@ class SavedComment:
 
 @dataclass(frozen=True)
 class Override:
-    """Replaces an autograded score, for as long as the student's submission stays the same."""
+    """Replaces the autograded score of one submission."""
 
     points: float
     reason: str
     submission_digest: str
     out_of: float | None = None
+    # The score that the marker replaced.
+    autograded: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,75 +60,146 @@ class Marks:
     answers: dict[str, dict[str, Mark]] = field(default_factory=dict)
     # Question -> reusable comments.
     comments: dict[str, list[SavedComment]] = field(default_factory=dict)
-    # Student -> question -> override.
-    overrides: dict[str, dict[str, Override]] = field(default_factory=dict)
+    # The latest override, and those of the student's other submissions, newest first.
+    overrides: ByStudent[Override] = field(default_factory=dict)
+    earlier_overrides: ByStudent[list[Override]] = field(default_factory=dict)
+    # Submissions whose autograded score the marker let stand, although another was overridden.
+    accepted: ByStudent[list[str]] = field(default_factory=dict)
 
     def give(self, question: str, digest: str, mark: Mark) -> None:
-        earlier = self.take_back(question, digest, mark.students)
+        marks = self.answers.setdefault(question, {})
         # Whoever has changed this answer since must stay flagged.
-        students = (earlier.students if earlier else {}) | mark.students
-        self.answers[question][digest] = replace(mark, students=students)
+        students = (marks[digest].students if digest in marks else {}) | mark.students
+        marks[digest] = replace(mark, students=students)
 
-    def take_back(self, question: str, digest: str, students: Iterable[str]) -> Mark | None:
-        """Remove an answer's mark, and every earlier mark from the students who gave it."""
-        marks, leaving = self.answers.setdefault(question, {}), set(students)
-        for mark in marks.values():
-            for student in leaving.intersection(mark.students):
-                del mark.students[student]
-        return marks.pop(digest, None)
+    def overrides_of(self, student: str, question: str) -> list[Override]:
+        """Newest first."""
+        latest = self.overrides.get(student, {}).get(question)
+        earlier = self.earlier_overrides.get(student, {}).get(question, [])
+        return [latest, *earlier] if latest else earlier
+
+    def set_override(
+        self, student: str, question: str, submission: str, override: Override | None
+    ) -> None:
+        """None lets this submission's autograded score stand."""
+        known = self.overrides_of(student, question)
+        kept = [each for each in known if each.submission_digest != submission]
+        self._store_overrides(student, question, [override, *kept] if override else kept)
+        if kept and not override:
+            self.accepted.setdefault(student, {}).setdefault(question, []).append(submission)
+
+    def _store_overrides(self, student: str, question: str, overrides: list[Override]) -> None:
+        self.overrides.get(student, {}).pop(question, None)
+        self.earlier_overrides.get(student, {}).pop(question, None)
+        if overrides:
+            self.overrides.setdefault(student, {})[question] = overrides[0]
+        if overrides[1:]:
+            self.earlier_overrides.setdefault(student, {})[question] = overrides[1:]
+
+    def move_overrides(self, old_id: str, new_id: str) -> None:
+        for question in self.overrides.get(old_id, {}):
+            both = self.overrides_of(new_id, question) + self.overrides_of(old_id, question)
+            self._store_overrides(new_id, question, both)
+        self.overrides.pop(old_id, None)
+        self.earlier_overrides.pop(old_id, None)
+        _move_lists(self.accepted, old_id, new_id)
 
 
-class MarkFinder:
-    """Finds students' marks in constant time."""
+@dataclass(frozen=True)
+class CountedMark:
+    """A mark that has counted for a submission. The first three fields are digests."""
 
-    def __init__(self, marks: Marks) -> None:
-        self._answers = marks.answers
-        self._by_student = {
-            (question, student): mark
-            for question, by_digest in marks.answers.items()
-            for mark in by_digest.values()
-            for student in mark.students
-        }
+    submission: str
+    answer: str
+    # The key in `Marks.answers`, which is `answer` unless it is of an earlier version.
+    mark: str
+    answers_version: int
 
-    def latest(self, question: str, result: Result) -> Mark | None:
-        """The mark that this student was last given, whether or not it still counts."""
-        same_answer = self._answers.get(question, {}).get(result.answers.get(question, ""))
-        return same_answer or self._by_student.get((question, result.student.id))
 
-    def current(self, column: Column, result: Result) -> Mark | None:
-        mark = self.latest(column.name, result)
-        if not mark or mark.out_of not in (None, column.points):
-            return None
-        same_answer = result.answers.get(column.name) in self._answers[column.name]
-        # A reworded release can shift an answer's digest although the same work was handed in.
-        same_work = mark.students.get(result.student.id) == result.submission_digest
-        return mark if same_answer or same_work else None
+@dataclass(frozen=True, kw_only=True)
+class History:
+    version: int = HISTORY_VERSION
+    # One for each submission. The last one counted most recently.
+    marks: ByStudent[list[CountedMark]] = field(default_factory=dict)
+    # Submission -> the score first seen under an override that does not name one.
+    autograded: ByStudent[dict[str, float]] = field(default_factory=dict)
 
 
 def marks_path(folder: ResultsFolder) -> Path:
     return folder.path / "marks.json"
 
 
+def history_path(folder: ResultsFolder) -> Path:
+    return folder.path / "mark_history.json"
+
+
 def marks_lock(folder: ResultsFolder) -> AbstractContextManager[object]:
-    """Held while `marks.json` changes and while `grades.csv` is derived from it."""
+    """Held while marks or their history change, and while `grades.csv` is derived from them."""
     return FileLock(folder.path / ".marks.lock")
 
 
 def read_marks(folder: ResultsFolder) -> Marks:
-    path = marks_path(folder)
+    marks = _read(marks_path(folder), Marks, MARKS_VERSION, "every mark")
+    return replace(marks, version=MARKS_VERSION)
+
+
+def read_history(folder: ResultsFolder) -> History:
+    loss = "the flags on inherited marks whose answer has changed"
+    return _read(history_path(folder), History, HISTORY_VERSION, loss)
+
+
+def _read(path: Path, kind: type[T], version: int, loss: str) -> T:
     if not path.exists():
-        return Marks()
+        return kind()
     try:
-        return from_json(path.read_bytes(), Marks, version=MARKS_VERSION, source=path)
+        return from_json(path.read_bytes(), kind, version=version, source=path)
     except Damaged as error:
-        advice = "Mend it or restore a backup. Moving it away loses every mark."
+        advice = f"Mend it or restore a backup. Moving it away loses {loss}."
         raise Damaged(f"{error}. {advice}") from error
 
 
 @contextmanager
 def editing_marks(folder: ResultsFolder) -> Iterator[Marks]:
     """The marks as they are on disk now. Changes are saved durably when the block ends."""
-    with marks_lock(folder):
-        marks = read_marks(folder)
+    with marks_lock(folder), _saving(marks_path(folder), read_marks(folder)) as marks:
         yield marks
-        write_atomically(marks_path(folder), to_json(marks), durable=True)
+
+
+def editing_history(folder: ResultsFolder) -> AbstractContextManager[History]:
+    """Use it only under `marks_lock`."""
+    return _saving(history_path(folder), read_history(folder))
+
+
+@contextmanager
+def _saving(path: Path, value: T) -> Iterator[T]:
+    before = to_json(value)
+    yield value
+    if (after := to_json(value)) != before:
+        write_atomically(path, after, durable=True)
+
+
+def move_student(folder: ResultsFolder, old_id: str, new_id: str) -> None:
+    """Two ids are one person. Where both have an override for one submission, `new_id`'s counts."""
+    if old_id == new_id:
+        return
+    with editing_marks(folder) as marks, editing_history(folder) as history:
+        for question, by_digest in marks.answers.items():
+            for digest, mark in by_digest.items():
+                if (submission := mark.students.pop(old_id, None)) is None:
+                    continue
+                mark.students.setdefault(new_id, submission)
+                # A mark names only one submission of each student.
+                counted = history.marks.setdefault(old_id, {}).setdefault(question, [])
+                if all(each.submission != submission for each in counted):
+                    counted.insert(0, CountedMark(submission, digest, digest, mark.answers_version))
+        marks.move_overrides(old_id, new_id)
+        _move_lists(history.marks, old_id, new_id)
+        for question, scores in history.autograded.pop(old_id, {}).items():
+            own = history.autograded.setdefault(new_id, {})
+            own[question] = scores | own.get(question, {})
+
+
+def _move_lists(lists: ByStudent[list[T]], old_id: str, new_id: str) -> None:
+    for question, moved in lists.pop(old_id, {}).items():
+        own = lists.setdefault(new_id, {}).setdefault(question, [])
+        own[:0] = [each for each in moved if each not in own]

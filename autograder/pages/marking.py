@@ -6,8 +6,10 @@ from flask import Flask, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from autograder.classroom.folder import Column
 from autograder.classroom.grades import GradeRow
-from autograder.classroom.marks import Mark, MarkFinder, Override, SavedComment
+from autograder.classroom.mark_status import MarkFinder
+from autograder.classroom.marks import Mark, Override, SavedComment, read_history
 from autograder.classroom.written import UNTOUCHED, find_answers
 from autograder.errors import AutograderError, UsageError
 from autograder.pages.desk import Desk, Pile, Stack, alias, parse_points
@@ -85,7 +87,9 @@ class Marking:
             answer=answer,
             files=submission.files,
             outputs=self.runner.outputs(bundle, result) if has_code else Outputs(),
-            earlier=MarkFinder(self.desk.marks).latest(question.name, lapsed[0])
+            earlier=MarkFinder(self.desk.marks, read_history(self.desk.folder))
+            .mark(Column(question.name, question.points), lapsed[0])
+            .earlier
             if lapsed
             else None,
             saved=self.desk.marks.comments.get(question.name, []),
@@ -104,7 +108,7 @@ class Marking:
             return self.answer(number, digest)
         if "clear" in form:
             with self.desk.editing() as marks:
-                marks.take_back(name, digest, pile.students)
+                marks.answers.get(name, {}).pop(digest, None)
             return _go("answer", number=number, digest=digest)
         try:
             points = parse_points(form.get("points", ""), most)
@@ -143,7 +147,7 @@ class Marking:
             abort(409, GONE)
         if "clear" in form:
             with self.desk.editing() as marks:
-                marks.overrides.get(result.student.id, {}).pop(column.name, None)
+                marks.set_override(result.student.id, column.name, result.submission_digest, None)
             return _go("student", key=key)
         try:
             points = parse_points(form["points"], column.points)
@@ -151,9 +155,9 @@ class Marking:
                 raise UsageError("Give a reason. The student will see it.")
         except UsageError as error:
             return self.student(key, str(error)), 400
-        override = Override(points, reason, result.submission_digest, column.points)
+        override = Override(points, reason, result.submission_digest, column.points, question.score)
         with self.desk.editing() as marks:
-            marks.overrides.setdefault(result.student.id, {})[column.name] = override
+            marks.set_override(result.student.id, column.name, result.submission_digest, override)
         return _go("student", key=key)
 
     def _stack(self, number: int) -> Stack:
