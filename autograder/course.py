@@ -6,6 +6,7 @@ from autograder.bundle import CONFIG
 from autograder.errors import UsageError
 
 ASSIGNMENTS = "assignments"
+RELEASES = "student_release"
 ANSWERS = "answers.py"
 
 
@@ -20,6 +21,12 @@ def notebook_in(folder: Path) -> Path:
 def source_notebooks(course: Path) -> list[Path]:
     paths = map(notebook_in, sorted(course.glob(f"{ASSIGNMENTS}/[!.]*/")))
     return [path for path in paths if path.is_file()]
+
+
+def is_course_material(path: Path, course: Path) -> bool:
+    """Whether `path` is a release or a source of the course, or a notebook directly in one."""
+    folder = path.resolve().parent if path.is_file() else path.resolve()
+    return folder.parent in ((course / RELEASES).resolve(), (course / ASSIGNMENTS).resolve())
 
 
 def way_to_course(folder: Path) -> str:

@@ -1,20 +1,28 @@
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from handins import HALF_DONE, WORKED, write_files, zipped
 
+from autograder.classroom.arrivals import Instructions, record
+from autograder.classroom.attempts import Attempts
+from autograder.classroom.folder import ResultsFolder
 from autograder.classroom.intake import find_handins
 from autograder.errors import Unreadable, UsageError
 from autograder.results import Student
 
 
 def found(*paths, **options):
-    """(id -> student, id -> files, what was skipped)"""
-    with find_handins(paths, **options) as intake:
-        students = {each.student.id: each.student for each in intake.handins}
-        assert len(students) == len(intake.handins)
-        return students, {each.student.id: each.load() for each in intake.handins}, intake.skipped
+    """(id -> student, id -> the files that count, notes)"""
+    with find_handins(paths, **options) as intake, tempfile.TemporaryDirectory() as results:
+        attempts, folder = Attempts(), ResultsFolder(Path(results))
+        _, notes = record(intake.handins, attempts, folder, Instructions())
+        counted = sorted(attempts.counted().items())
+        students = {key: student for key, (student, _) in counted}
+        files = {key: folder.work_of(attempt) for key, (_, attempt) in counted}
+        return students, files, intake.notes + notes
 
 
 @pytest.fixture(params=["zipped", "unpacked", "wrapped", "zip in a folder"])
@@ -56,10 +64,8 @@ def test_canvas(download):
     )
     assert (students["1002"].name, students["1002"].late) == ("sampletwo", True)
     assert students["anon_aB3xZ"].late
-    assert [line.split()[0] for line in skipped] == [
-        "notes.txt",
-        "sampletwo_LATE_1002_999_hw.ipynb",
-    ]
+    assert skipped[0].startswith("notes.txt is not graded")
+    assert "hw-1.ipynb). Attempt 1 is older and is passed over." in skipped[1]
 
 
 def test_moodle(download):
@@ -106,7 +112,7 @@ def test_blackboard(download):
     assert students["z_s"] == Student(
         "z_s", "Zoë Sämple", "blackboard", None, "2026-01-29T20:30:10"
     )
-    assert any(line.startswith(f"{first}_hw.ipynb") for line in skipped)
+    assert "(z_s): attempt 2 counts" in skipped[0]
 
 
 @pytest.mark.parametrize("joint", ["/", " - "])
@@ -130,7 +136,7 @@ def test_brightspace(download, joint):
         "2026-09-03T12:05",
     ]
     assert (students["31"].name, students["32"].aliases) == ("Zoë Sämple", ("s2",))
-    assert len(skipped) == 3
+    assert "(31): attempt 3 counts" in skipped[1]
 
 
 @pytest.mark.parametrize("joint", ["/", " - "])
@@ -270,7 +276,7 @@ def test_links_and_pipes_are_not_opened(tmp_path):
     with find_handins([tmp_path / "in"]) as intake:
         plain, *special = intake.handins
         assert (plain.load(), len(special)) == ({"hw.ipynb": WORKED}, 2)
-        assert intake.skipped == [
+        assert intake.notes == [
             "a/out is not graded: it is a link or a special file, like 1 more there."
         ]
         for handin in special:

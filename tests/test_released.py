@@ -4,6 +4,7 @@ import csv
 import shutil
 
 import pytest
+from handins import write_files
 from support import ROOT, autograder, read_grades
 
 TOTALS = {
@@ -55,4 +56,12 @@ def test_a_regrade_keeps_every_total_and_comment(released, rebuilt):
     if rebuilt:
         autograder("build", cwd=released)
     autograder("grade", "hw", "download", "emailed", cwd=released)
+    assert_whole(released)
+
+
+def test_an_older_download_does_not_replace_stored_work(released):
+    work = (released / "download" / "sampleone_1001_5001_hw.ipynb").read_bytes()
+    shutil.rmtree(released / "download")
+    write_files(released, {"older/samplefour_1004_5005_hw.ipynb": work})
+    assert "is older" in autograder("grade", "hw", "older", cwd=released).stdout
     assert_whole(released)

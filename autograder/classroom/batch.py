@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.bundle import Bundle
+from autograder.classroom.arrivals import Instructions, record
 from autograder.classroom.folder import ResultsFolder
-from autograder.classroom.grades import GradeRow, write_grades
+from autograder.classroom.grades import GradeRow
 from autograder.classroom.intake import find_handins
 from autograder.classroom.register import Due, Move, Register
 from autograder.classroom.terms import Terms
-from autograder.course import ASSIGNMENTS, find_bundle
+from autograder.course import ASSIGNMENTS, find_bundle, is_course_material
 from autograder.engine import confine
-from autograder.errors import require_above_zero
+from autograder.errors import UsageError, require_above_zero
 from autograder.results import Progress, Result, Status
 from autograder.submission import Submission
 
@@ -43,36 +44,62 @@ def grade(
     jobs: int | None = None,
     timeout: float | None = None,
     roster: str | Path | None = None,
+    lms: str | None = None,
+    student: str | None = None,
+    merge_namesakes: bool = False,
+    replace: bool = False,
     confined: bool = True,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> ClassGrades:
     """Grade the submissions under `paths` on `assignment`: a name in `course`, or a bundle."""
     require_above_zero(jobs=jobs, timeout=timeout)
+    if student is not None and not (student.strip() and student.isprintable()):
+        raise UsageError("--student needs an id, such as 1001 or zsample.")
     course = Path(course)
     sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     bundle_path, notes = find_bundle(assignment, course)
     bundle = Bundle.load(bundle_path)
-    folder = ResultsFolder(Path(out or course / "results" / Path(bundle.name).name))
+    results = course / "results"
+    if not out and sources and all(is_course_material(path, course) for path in sources):
+        results, replace = results / "trials", True
+        notes.append("This is the course's own notebook, so it stays out of the class's results.")
+    folder = ResultsFolder(Path(out or results / Path(bundle.name).name))
     if confined and not scheduler:
         confine.require_protection([bundle_path, folder.path, course / ASSIGNMENTS, *sources])
-    with find_handins(sources, folder.path, bundle.name) as intake, folder.locked():
-        register = Register(folder, Terms(bundle, timeout, confined), intake.handins)
-        due = register.find_due()
-        absent = register.find_absent(Path(roster) if roster else None)
-        try:
-            finished = _grade_due(register, due, jobs, scheduler) if due else ()
-            for done, (result, submission) in enumerate(finished, 1):
-                register.keep_graded(result, submission)
-                if progress:
-                    progress(done, len(due))
-            register.begin()
-            notes += intake.skipped + register.update_class_list(absent)
-        finally:
-            # Also after Ctrl-C, so that grades.csv never shows scores from other tests.
-            rows = write_grades(folder, register.current_results()) if register.has_begun else []
-    found = [handin.student.id for handin in intake.handins]
+    told = Instructions(student and student.strip(), merge_namesakes, replace)
+    with (
+        find_handins(sources, folder.path, bundle.name, lms or "", told.student) as intake,
+        folder.locked(),
+    ):
+        register = Register(folder, Terms(bundle, timeout, confined))
+        register.require_same_assignment({handin.origin for handin in intake.handins})
+        found, changes = record(intake.handins, register.attempts, folder, told)
+        register.find_absent(Path(roster) if roster else None)
+        rows = bring_up_to_date(register, jobs, scheduler, progress)
+    notes += intake.notes + changes
     return ClassGrades(folder, rows, found, register.graded_now, register.moved, notes)
+
+
+def bring_up_to_date(
+    register: Register,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> list[GradeRow]:
+    """Saves the register's attempts, and grades those that count and are not yet graded."""
+    due = register.find_due()
+    try:
+        finished = _grade_due(register, due, jobs, scheduler) if due else ()
+        for done, (result, submission) in enumerate(finished, 1):
+            register.keep_graded(result, submission)
+            if progress:
+                progress(done, len(due))
+        register.begin()
+    finally:
+        # Also after Ctrl-C, so that grades.csv shows what was finished.
+        rows = register.write_grades() if register.has_begun else []
+    return rows
 
 
 def _grade_due(
@@ -90,6 +117,7 @@ def _grade_due(
 
     def jobs_due() -> Iterator[Job]:
         register.begin(imports)
+        register.write_grades()
         for result, work in map(register.load, due):
             if work is None:
                 register.keep_graded(result, None)

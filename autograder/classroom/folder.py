@@ -12,14 +12,17 @@ from typing import TypeVar
 from filelock import FileLock
 
 from autograder.bundle import Bundle
+from autograder.classroom.attempts import ATTEMPTS_VERSION, Attempt, Attempts
 from autograder.errors import UsageError
 from autograder.results import RESULT_VERSION, Result
 from autograder.storage import Damaged, from_json, to_json, write_atomically
 from autograder.submission import Cell, Submission
 
-FOLDER_VERSION = 1
+RUN_VERSION = 2
+WORK_VERSION = 1
 _OWN_NAMES = re.compile(
-    r"grades\.csv|run\.json|marks\.json|bundle\.zip|students|work|outputs|removed", re.IGNORECASE
+    r"grades\.csv|(run|marks|attempts)\.json|bundle\.zip|students|work|outputs|removed",
+    re.IGNORECASE,
 )
 _REMAKE = "Run `autograder grade` again to mend it."
 
@@ -37,7 +40,7 @@ class Column:
 class Run:
     """The assignment and settings of the latest `grade` into this folder."""
 
-    version: int = FOLDER_VERSION
+    version: int = RUN_VERSION
     assignment: str
     columns: tuple[Column, ...]
     # Otter's settings of the same names, which apply to the autograded points.
@@ -52,7 +55,7 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class _WorkFiles:
-    version: int = FOLDER_VERSION
+    version: int = WORK_VERSION
     # Path -> digest under files/, since a whole class often hands in the same data.
     files: dict[str, str]
 
@@ -84,6 +87,10 @@ class ResultsFolder:
         return self.path / "run.json"
 
     @property
+    def attempts_path(self) -> Path:
+        return self.path / "attempts.json"
+
+    @property
     def _bundle_path(self) -> Path:
         return self.path / "bundle.zip"
 
@@ -106,7 +113,7 @@ class ResultsFolder:
 
     def run(self) -> Run:
         if self.run_path.is_file():
-            return _read(self.run_path, Run, FOLDER_VERSION)
+            return _read(self.run_path, Run, RUN_VERSION)
         near = [
             *self.path.parent.glob("run.json"),
             *self.path.glob("*/run.json"),
@@ -146,10 +153,27 @@ class ResultsFolder:
         write_atomically(self._bundle_path, bundle.to_zip())
         write_atomically(self.run_path, to_json(run))
 
+    def attempts(self) -> Attempts | None:
+        """None for a folder of version 1, until it is next graded."""
+        if not self.attempts_path.exists():
+            return None
+        data, path = self.attempts_path.read_bytes(), self.attempts_path
+        try:
+            return from_json(data, Attempts, version=ATTEMPTS_VERSION, source=path)
+        except Damaged as error:
+            advice = "Mend it or restore a backup. Without it, only the counted attempts are kept."
+            raise Damaged(f"{error}. {advice}") from error
+
+    def save_attempts(self, attempts: Attempts) -> None:
+        write_atomically(self.attempts_path, to_json(attempts), durable=True)
+
     def results(self) -> list[Result]:
-        digest = self.run().grader_digest
-        results = (read_result(path).as_of(digest) for path in self._result_paths())
-        return sorted(results, key=lambda result: result.student.id)
+        """One for each row, by id. Work that is still to be graded has no score."""
+        digest, attempts = self.run().grader_digest, self.attempts()
+        results = list(map(read_result, self._result_paths()))
+        if attempts:
+            results = attempts.results(results)
+        return sorted((each.as_of(digest) for each in results), key=lambda each: each.student.id)
 
     def intact_results(self) -> Iterator[Result]:
         """A power cut can leave a result empty; `grade` then makes it again."""
@@ -159,39 +183,61 @@ class ResultsFolder:
 
     def has_submission(self, student_id: str) -> bool:
         with contextlib.suppress(Damaged):
-            work = _read(self._work_path(student_id), _WorkFiles, FOLDER_VERSION)
+            work = _read(self._work_path(student_id), _WorkFiles, WORK_VERSION)
             return all(self._file_path(digest).is_file() for digest in work.files.values())
         return False
 
     def submission(self, student_id: str) -> Submission:
         """The work behind a `graded` result."""
-        work = _read(self._work_path(student_id), _Work, FOLDER_VERSION)
-        with _remaking():
-            files = {name: self._file_path(key).read_bytes() for name, key in work.files.items()}
-        return Submission(work.cells, files, work.name)
+        return self._submission_in(self._work_path(student_id))
+
+    def _submission_in(self, path: Path) -> Submission:
+        work = _read(path, _Work, WORK_VERSION)
+        return Submission(work.cells, self._stored(work.files), work.name)
+
+    def store_submission(self, student_id: str) -> str:
+        """Keeps a copy of the work behind a result, and returns its key."""
+        return self.store(self._work_path(student_id).read_bytes())
+
+    def work_of(self, attempt: Attempt) -> dict[str, bytes] | Submission:
+        if attempt.cells:
+            return self._submission_in(self._file_path(attempt.cells))
+        if attempt.has_work and not attempt.files:
+            raise Damaged("No copy of this work was kept.")
+        return self._stored(attempt.files)
 
     def save_submission(self, student_id: str, submission: Submission | None) -> None:
         """Call this before `save_result`, so that a result on disk always has its work."""
         if submission is None:
             self._work_path(student_id).unlink(missing_ok=True)
             return
-        digests = {name: self._keep(data) for name, data in submission.files.items()}
+        digests = {name: self.store(data) for name, data in submission.files.items()}
         work = _Work(name=submission.name, cells=submission.cells, files=digests)
         write_atomically(self._work_path(student_id), to_json(work))
 
     def save_result(self, result: Result) -> None:
         write_atomically(self.result_path(result.student.id), to_json(result))
 
-    def set_aside(self, student_id: str) -> Path:
-        path = self.result_path(student_id)
+    def remove_result(self, student_id: str) -> None:
         (self.path / "removed").mkdir(exist_ok=True)
-        return path.replace(self.path / "removed" / path.name)
+        path = self.result_path(student_id)
+        path.replace(self.path / "removed" / path.name)
 
-    def _keep(self, data: bytes) -> str:
+    def store(self, data: bytes) -> str:
+        """Keeps one copy of `data`, and returns its key."""
         path = self._file_path(hashlib.sha256(data).hexdigest())
-        if not path.exists():
+        # A power cut can leave a copy empty.
+        if not path.exists() or path.stat().st_size != len(data):
             write_atomically(path, data)
         return path.name
+
+    def _stored(self, keys: dict[str, str]) -> dict[str, bytes]:
+        with _remaking():
+            files = {name: self._file_path(key).read_bytes() for name, key in keys.items()}
+            for name, key in keys.items():
+                if hashlib.sha256(files[name]).hexdigest() != key:
+                    raise Damaged(f"{self._file_path(key)} is damaged")
+        return files
 
 
 def read_result(path: Path) -> Result:

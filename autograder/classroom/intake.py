@@ -1,10 +1,10 @@
-"""Finds who handed in what, in files, folders and LMS downloads."""
+"""Finds what was handed in, and under which name, in files, folders and LMS downloads."""
 
 import os
 import re
 import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Self
 
 from autograder.classroom.sources import DiskItem, Item, ZipItem, load, unopened, walk
 from autograder.errors import UsageError
-from autograder.lms.downloads import Rule, Upload, plain_id, recognise, unnumbered
+from autograder.lms.downloads import LMS_NAMES, Rule, Upload, plain_id, recognise, unnumbered
 from autograder.reading.archives import ZIP_ERRORS
 from autograder.reading.files import (
     encodable,
@@ -35,10 +35,15 @@ _COPY_SUFFIX = re.compile(
 
 @dataclass(frozen=True)
 class HandIn:
+    """One attempt's files. A plain file's student has its name as their id, which may be shared."""
+
     student: Student
-    # The resolved PATH under which it was found.
+    # The resolved PATH under which it was found, and the main file or folder itself.
     origin: str
+    path: Path
     parts: list[tuple[str, Item]]
+    # Sorts as the LMS's time or order; empty where there is neither.
+    order: str = ""
 
     def load(self) -> dict[str, bytes]:
         """Call this in the process that made the intake, while that is open."""
@@ -48,8 +53,8 @@ class HandIn:
 @dataclass(frozen=True)
 class Intake:
     handins: list[HandIn] = field(default_factory=list)
-    # One sentence for each file or earlier attempt that is not graded.
-    skipped: list[str] = field(default_factory=list)
+    # One sentence for each file that is not graded, and each zip that could be read two ways.
+    notes: list[str] = field(default_factory=list)
     archives: ExitStack = field(default_factory=ExitStack)
 
     def __enter__(self) -> Self:
@@ -59,20 +64,34 @@ class Intake:
         self.archives.close()
 
 
-def find_handins(paths: Sequence[Path], ignore: Path | None = None, assignment: str = "") -> Intake:
-    """`ignore` is the results folder. `assignment` helps to tell a student's zip from a class's."""
+def find_handins(
+    paths: Sequence[Path],
+    ignore: Path | None = None,
+    assignment: str = "",
+    lms: str = "",
+    student: str | None = None,
+) -> Intake:
+    """`ignore` is the results folder. `assignment` helps to tell a student's zip from a class's.
+
+    `lms` names the LMS, or is "none". With `student`, all of `paths` is that student's work.
+    """
+    if lms not in ("", "none", *LMS_NAMES):
+        raise UsageError(f"--lms must be one of {', '.join(LMS_NAMES)}, or none.")
+    roots = _roots(paths, ignore and ignore.resolve())
+    if student and roots:
+        parts: list[tuple[str, Item]] = list(map(_part, roots))
+        return Intake([HandIn(Student(student), "", roots[0].path, parts)])
     with ExitStack() as archives:
-        search = _Search(archives, assignment)
-        loose: list[Item] = []
-        for root in _roots(paths, ignore and ignore.resolve()):
-            if not search.add_class(root):
-                loose.append(root)
+        search = _Search(archives, assignment, lms)
+        loose: list[Item] = [root for root in roots if not search.add_class(root)]
         # Together, since a shell turns `download/*` into one path for each file.
         search.add_listing(loose, origin=None)
-        handins = search.handins()
+        handins, given = search.handins(), ", ".join(map(str, paths))
         if not handins:
-            raise UsageError(f"There are no submissions in {', '.join(map(str, paths))}.")
-        return Intake(handins, search.skipped, archives.pop_all())
+            raise UsageError(f"There are no submissions in {given}.")
+        if lms in LMS_NAMES and not search.uploads:
+            raise UsageError(f"No name in {given} is one that {lms.title()} gives.")
+        return Intake(handins, search.notes, archives.pop_all())
 
 
 def _roots(paths: Sequence[Path], ignore: Path | None) -> list[DiskItem]:
@@ -93,11 +112,12 @@ def _roots(paths: Sequence[Path], ignore: Path | None) -> list[DiskItem]:
 class _Search:
     archives: ExitStack
     assignment: str
-    skipped: list[str] = field(default_factory=list)
+    lms: str
+    notes: list[str] = field(default_factory=list)
     plain: dict[Path, HandIn] = field(default_factory=dict)
-    # (LMS, id) -> origin -> uploads
-    uploads: dict[tuple[str, str], dict[Path, list[tuple[Upload, Path]]]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(list))
+    # One student's uploads in one download, by LMS, id, the download's folder and its origin.
+    uploads: dict[tuple[str, str, Path, str], list[Upload]] = field(
+        default_factory=lambda: defaultdict(list)
     )
 
     def add_class(self, root: DiskItem) -> bool:
@@ -106,11 +126,12 @@ class _Search:
         if not top.is_folder:
             return False
         # Canvas makes no folders, and a course's name can look like one of its files'.
-        if root.is_folder and (named := recognise([root])) and named[0].lms != "canvas":
+        makers = [each for each in LMS_NAMES if each != "canvas" and self.lms in ("", each)]
+        if root.is_folder and any(recognise([root], each) for each in makers):
             return False
         items = inner = top.children()
         for _ in range(_MAX_WRAPPERS):
-            if recognise(inner):
+            if recognise(inner, self.lms):
                 self.add_listing(inner, root.path)
                 return True
             if len(inner) != 1 or not (wrapper := self._opened(inner[0])).is_folder:
@@ -127,10 +148,12 @@ class _Search:
 
     def add_listing(self, items: list[Item], origin: Path | None) -> None:
         rule: Rule | None
-        rule, uploads = recognise(items) or (None, [])
+        rule, uploads = recognise(items, self.lms) or (None, [])
         for upload in uploads:
-            downloads = self.uploads[upload.student.lms, upload.student.id]
-            downloads[upload.item.path.parent].append((upload, origin or upload.item.path))
+            student, download = upload.student, upload.item.path.parent
+            self.uploads[student.lms, student.id, download, _text(origin or download)].append(
+                upload
+            )
         named = {upload.item.path for upload in uploads}
         for item in items:
             if item.path in named:
@@ -142,16 +165,22 @@ class _Search:
             elif origin and item.name.startswith(".") and not named_as_work(item.name):
                 self._skip(item, "it is hidden")
             else:
-                parts = [("" if item.is_folder else item.name, item)]
-                handin = HandIn(Student(plain_id(item)), _origin(origin or item.path), parts)
-                self.plain.setdefault(item.path, handin)
+                student, found_in = Student(plain_id(item)), _text(origin or item.path)
+                self.plain.setdefault(
+                    item.path, HandIn(student, found_in, item.path, [_part(item)])
+                )
 
     def handins(self) -> list[HandIn]:
-        found = [self._latest(list(downloads.values())) for downloads in self.uploads.values()]
-        found = sorted(_distinct([*found, *self.plain.values()]), key=lambda each: each.student.id)
+        """Plain files come last, so that one which was added to a download is the later work."""
+        found = [
+            handin
+            for (*_, origin), uploads in self.uploads.items()
+            for handin in reversed(list(_attempts(uploads, origin)))
+        ]
+        found += self.plain.values()
         for item in (item for each in found for _, item in each.parts if item.is_folder):
             if paths := unopened(item, item.name):
-                more = f", like {len(paths) - 1} more there" * (len(paths) > 1)
+                more = f", like {len(paths) - 1} more there" if len(paths) > 1 else ""
                 self._skip(replace(item, name=paths[0]), f"it is a link or a special file{more}")
         return found
 
@@ -174,23 +203,44 @@ class _Search:
             return False
         works = [item for item in items if not named_as_scratch(item.name) and holds_work(item)]
         owners = {_COPY_SUFFIX.sub("", plain_id(item)).casefold() for item in works}
-        if _CLASS_NAME.search(top.name) and len(owners) > 1:
-            return True
+        if len(owners) < 2:
+            return False
         packed = all(item.is_folder or named_as_archive(item.name) for item in works)
-        return self.assignment.casefold() not in owners and len(owners) > (1 if packed else 2)
+        is_class = bool(_CLASS_NAME.search(top.name)) or (
+            self.assignment.casefold() not in owners and (packed or len(owners) > 2)
+        )
+        self.notes.append(
+            f"{shown(top.name)} is read as a class. If it is one student's, give --student ID."
+            if is_class
+            else f"{shown(top.name)} is read as one student's. If it is a class, unpack it."
+        )
+        return is_class
 
-    def _latest(self, downloads: list[list[tuple[Upload, Path]]]) -> HandIn:
-        """One student's current work. Of two downloads, the later-named wins a tie."""
-        current = max(reversed(downloads), key=lambda each: max(u.attempt for u, _ in each))
-        for download in downloads:
-            if download is not current:
-                for upload, _ in download:
-                    self._skip(upload.item, "another download has this student's latest work")
-        uploads = sorted((upload for upload, _ in current), key=lambda upload: upload.attempt)
+    def _skip(self, item: Item, why: str) -> None:
+        self.notes.append(f"{shown(item.name)} is not graded: {why}.")
+
+
+def _text(path: Path) -> str:
+    return encodable(str(path))
+
+
+def _part(item: Item) -> tuple[str, Item]:
+    return "" if item.is_folder else item.name, item
+
+
+def _has_work(upload: Upload) -> bool:
+    return any(named_as_work(name) for name, _ in walk(upload.item, upload.file))
+
+
+def _attempts(uploads: list[Upload], origin: str) -> Iterator[HandIn]:
+    """One student's attempts in one download, the latest first."""
+    uploads = sorted(uploads, key=lambda upload: upload.attempt)
+    while uploads:
         # A later attempt that only adds a comment or a PDF does not replace the notebook.
         last = next(filter(_has_work, reversed(uploads)), uploads[-1])
         parts: dict[str, Item] = {}
         folders: list[tuple[str, Item]] = []
+        earlier, order = [], last.attempt
         for upload in reversed(uploads):
             if upload.student.lms == "canvas":
                 name = unnumbered(upload.file) if _has_work(upload) else upload.file
@@ -198,53 +248,14 @@ class _Search:
             else:
                 name, replaced = upload.file, upload.attempt < last.attempt
             if replaced:
-                self._skip(upload.item, f"{shown(last.student.id)} has a later attempt")
+                earlier.append(upload)
             elif upload.item.is_folder:
                 folders.append((name, upload.item))
+                order = max(order, upload.attempt)
             elif name:
                 parts[upload.item.name if name in parts else name] = upload.item
+                order = max(order, upload.attempt)
         if len(folders) > 1 and not last.attempt and last.student.lms == "brightspace":
             folders = [(item.name, item) for _, item in folders]
-        return HandIn(last.student, _origin(current[0][1]), [*folders, *parts.items()])
-
-    def _skip(self, item: Item, why: str) -> None:
-        self.skipped.append(f"{shown(item.name)} is not graded: {why}.")
-
-
-def _origin(path: Path) -> str:
-    return encodable(str(path))
-
-
-def _has_work(upload: Upload) -> bool:
-    return any(named_as_work(name) for name, _ in walk(upload.item, upload.file))
-
-
-def _distinct(handins: list[HandIn]) -> list[HandIn]:
-    """Students who share an id are named by as much of their paths as tells them apart."""
-    groups = defaultdict(list)
-    for handin in handins:
-        groups[handin.student.id].append(handin)
-    taken = set(groups)
-    named = []
-    for shared, group in groups.items():
-        # ann.pdf does not take its name from ann.ipynb, nor a stray file from an LMS's student.
-        owners = [each for each in group if each.student.lms] or [
-            each
-            for each in group
-            if (item := each.parts[0][1]).is_folder or named_as_work(item.name)
-        ]
-        aliases: tuple[str, ...] = (shared,)
-        if len(group) == 1 or len(owners) == 1:
-            owner = (owners or group)[0]
-            named.append(owner)
-            group, aliases = [each for each in group if each is not owner], ()
-        paths = [each.parts[0][1].path if each.parts else Path(each.origin) for each in group]
-        for depth in range(1, max((len(path.parts) for path in paths), default=0) + 1):
-            ids = [encodable("/".join(path.parts[-depth:])) for path in paths]
-            if max(Counter(ids).values()) == 1 and taken.isdisjoint(ids):
-                break
-        for index, each in enumerate(group):
-            student = replace(each.student, id=ids[index], aliases=each.student.aliases + aliases)
-            named.append(replace(each, student=student))
-            taken.add(ids[index])
-    return named
+        yield HandIn(last.student, origin, last.item.path, [*folders, *parts.items()], order)
+        uploads = earlier[::-1]

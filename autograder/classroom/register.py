@@ -1,21 +1,24 @@
-"""The class list of a results folder: who is due, who is absent, and whose points moved."""
+"""Brings a results folder up to date: who is due, who is absent, and whose points moved."""
 
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.bundle import digest_files
-from autograder.classroom.folder import ResultsFolder, Run
-from autograder.classroom.intake import HandIn
+from autograder.classroom.attempts import Attempt
+from autograder.classroom.folder import ResultsFolder
+from autograder.classroom.grades import GradeRow, write_grades
+from autograder.classroom.marks import move_student
+from autograder.classroom.migration import read_attempts
 from autograder.classroom.terms import Terms
-from autograder.errors import Unreadable, UsageError
+from autograder.errors import UsageError
+from autograder.lms.downloads import unnumbered
 from autograder.reading import read_submission
 from autograder.results import Result, Status, Student
+from autograder.storage import Damaged
 from autograder.submission import Submission
 
-# Work that was handed in, or the result of work that the folder has a copy of.
-Due = HandIn | Result
+Due = tuple[Student, Attempt]
 
 
 @dataclass(frozen=True)
@@ -28,122 +31,128 @@ class Move:
 
 
 class Register:
-    """Use it only while the folder is locked."""
+    """Use it only while the folder is locked. Changes to `attempts` are saved by `begin`."""
 
-    def __init__(self, folder: ResultsFolder, terms: Terms, handins: list[HandIn]) -> None:
-        self.folder, self.terms, self.handins = folder, terms, handins
-        run = folder.intact_run()
+    def __init__(self, folder: ResultsFolder, terms: Terms) -> None:
+        self.folder, self.terms = folder, terms
+        self.run = folder.intact_run()
         self.results = {result.student.id: result for result in folder.intact_results()}
-        self.has_begun = bool(run and run.grader_digest == terms.digest and folder.has_bundle())
-        if run and (other := self._other_assignment(run)):
-            raise UsageError(f"{folder.path} holds results of {other}. Give --out another folder.")
+        self.attempts = read_attempts(folder)
+        self.known_ids = {*self.results, *self.attempts.students}
+        self.absent = [r.student for r in self.results.values() if r.status is Status.MISSING]
+        self.has_begun = False
         self.graded_now: list[str] = []
         self.moved: list[Move] = []
 
-    def _other_assignment(self, run: Run) -> str:
+    def require_same_assignment(self, origins: set[str]) -> None:
+        if other := self._other_assignment(origins):
+            advice = "Give --out another folder."
+            raise UsageError(f"{self.folder.path} holds results of {other}. {advice}")
+
+    def _other_assignment(self, origins: set[str]) -> str:
         bundle = self.terms.bundle
+        if not self.run:
+            return ""
         if named := bundle.manifest.name or bundle.config.get("assignment_name"):
-            return run.assignment if run.assignment != named else ""
-        if self.has_begun or not self.results or not self.folder.has_bundle():
+            return self.run.assignment if self.run.assignment != named else ""
+        if not self.results or not self.folder.has_bundle():
             return ""
         # Each of a course's bundles may be called autograder.zip, and ask q1 and q2.
         earlier = self.folder.bundle().tests
-        origins = {result.origin for result in self.results.values()}
-        same_work = any(handin.origin in origins for handin in self.handins)
+        same_work = any(result.origin in origins for result in self.results.values())
         if earlier.items() & bundle.tests.items() or (
             same_work and earlier.keys() == bundle.tests.keys()
         ):
             return ""
         return "another assignment, as all its tests differ"
 
-    def begin(self, imports: tuple[str, ...] = ()) -> None:
-        """From here on, the folder's results from other terms no longer count."""
-        if not self.has_begun:
-            self.folder.save_run(self.terms.as_run(imports), self.terms.bundle)
-            self.has_begun = True
-
-    def current_results(self) -> list[Result]:
-        return [result.as_of(self.terms.digest) for result in self.results.values()]
-
     def find_due(self) -> list[Due]:
-        """What has changed, and what earlier runs on other paths graded on other terms."""
-        due: list[Due] = [each for each in self.handins if not self._is_done(each)]
-        return due + [
-            result
-            for result in self._from_other_paths()
-            if result.as_of(self.terms.digest).status is Status.GRADER_ERROR
-        ]
+        """Everyone whose counted attempt has no verdict from these tests and settings."""
+        return [due for _, due in sorted(self.attempts.counted().items()) if not self._is_done(due)]
 
-    def _is_done(self, handin: HandIn) -> bool:
-        earlier = self.results.get(handin.student.id)
-        if not earlier or earlier.grader_digest != self.terms.digest:
+    def _is_done(self, due: Due) -> bool:
+        student, attempt = due
+        earlier = self.results.get(student.id)
+        if not earlier or earlier.status in (Status.GRADER_ERROR, Status.MISSING):
             return False
-        if earlier.status is Status.GRADED and not self.folder.has_submission(handin.student.id):
-            return False
-        try:
-            same = digest_files(handin.load()) == earlier.submission_digest
-        except Unreadable:
-            return False
-        if same and (earlier.student, earlier.origin) != (handin.student, handin.origin):
-            self._keep(replace(earlier, student=handin.student, origin=handin.origin))
-        return same and earlier.status is not Status.GRADER_ERROR
+        return (
+            earlier.grader_digest == self.terms.digest
+            and earlier.submission_digest == attempt.digest
+            and (earlier.status is not Status.GRADED or self.folder.has_submission(student.id))
+        )
 
-    def _from_other_paths(self) -> list[Result]:
-        ids = {each.student.id for each in self.handins}
-        origins = {each.origin for each in self.handins}
-        return [
-            result
-            for student_id, result in self.results.items()
-            if student_id not in ids and result.origin not in origins
-        ]
-
-    def find_absent(self, roster: Path | None) -> list[Student]:
-        present = [handin.student for handin in self.handins]
-        earlier = self._from_other_paths()
-        present += [result.student for result in earlier if result.status is not Status.MISSING]
+    def find_absent(self, roster: Path | None) -> None:
+        present = [student for student, _ in self.attempts.counted().values()]
         if roster:
             from autograder.lms.gradebook import absent_students
 
-            return absent_students(roster, present)
-        ids = {each for student in present for each in (student.id, *student.aliases)}
-        missing = (result.student for result in earlier if result.status is Status.MISSING)
-        return [each for each in missing if ids.isdisjoint((each.id, *each.aliases))]
+            self.absent = absent_students(roster, present)
+        else:
+            ids = {each for student in present for each in (student.id, *student.aliases)}
+            self.absent = [s for s in self.absent if ids.isdisjoint((s.id, *s.aliases))]
 
-    def update_class_list(self, absent: list[Student]) -> list[str]:
-        """Adds the absent, sets aside those whose work has gone, and returns notes."""
-        notes = []
-        kept = [r for r in self._from_other_paths() if r.status is not Status.MISSING]
-        staying = {each.student.id for each in self.handins} | {each.student.id for each in kept}
-        for student_id in self.results.keys() - staying:
-            if self.results.pop(student_id).status is not Status.MISSING:
-                place = self.folder.set_aside(student_id)
-                notes.append(f"{student_id}'s work is gone. Their result moved to {place}.")
-            else:
-                self.folder.result_path(student_id).unlink()
-        for student in absent:
-            if student.id not in staying:
-                reason = "Nothing was handed in."
-                self._keep(Result(student=student, status=Status.MISSING, reason=reason))
-        return notes
+    def begin(self, imports: tuple[str, ...] = ()) -> None:
+        """From here on, results of other attempts, tests or settings no longer count."""
+        if self.has_begun:
+            return
+        run = self.run
+        if not (run and run.grader_digest == self.terms.digest and self.folder.has_bundle()):
+            run = self.terms.as_run(imports)
+        # A run that is killed must not leave the old scores in it.
+        self.folder.grades_path.unlink(missing_ok=True)
+        self.folder.save_attempts(self.attempts)
+        if run is not self.run:
+            self.folder.save_run(run, self.terms.bundle)
+        self._update_class_list()
+        self.has_begun = True
+
+    def write_grades(self) -> list[GradeRow]:
+        results = self.attempts.results(self.results.values())
+        return write_grades(self.folder, [each.as_of(self.terms.digest) for each in results])
+
+    def _update_class_list(self) -> None:
+        for student_id, history in self.attempts.students.items():
+            for former in self.known_ids.intersection(history.former_ids):
+                move_student(self.folder, former, student_id)
+        counted = self.attempts.counted()
+        absent = {each.id: each for each in self.absent if each.id not in counted}
+        for student_id, result in list(self.results.items()):
+            if result.status is Status.MISSING:
+                if absent.get(student_id) != result.student:
+                    self.folder.result_path(student_id).unlink()
+                    del self.results[student_id]
+            elif student_id not in counted:
+                self.folder.remove_result(student_id)
+                del self.results[student_id]
+            elif result.submission_digest == counted[student_id][1].digest:
+                student, attempt = counted[student_id]
+                if (result.student, result.origin) != (student, attempt.origin):
+                    self._keep(replace(result, student=student, origin=attempt.origin))
+        for student_id in absent.keys() - self.results.keys():
+            reason = "Nothing was handed in."
+            self._keep(Result(student=absent[student_id], status=Status.MISSING, reason=reason))
 
     def load(self, due: Due) -> tuple[Result, dict[str, bytes] | Submission | None]:
         """A result to fill in and the work to grade, or without work the final result."""
+        student, attempt = due
         result = Result(
-            student=due.student,
+            student=student,
             status=Status.GRADER_ERROR,
-            origin=due.origin,
+            origin=attempt.origin,
+            submission_digest=attempt.digest,
             grader_digest=self.terms.digest,
         )
-        if isinstance(due, Result):
-            result = replace(result, submission_digest=due.submission_digest)
-            if self.folder.has_submission(due.student.id):
-                return result, self.folder.submission(due.student.id)
-            return replace(result, reason=f"Grade {due.origin} again."), None
+        if attempt.problem:
+            return replace(result, status=Status.UNREADABLE, reason=attempt.problem), None
         try:
-            files = due.load()
-        except Unreadable as error:
-            return replace(result, status=Status.UNREADABLE, reason=str(error)), None
-        return replace(result, submission_digest=digest_files(files)), files
+            work = self.folder.work_of(attempt)
+        except Damaged:
+            where = attempt.origin or attempt.source
+            return replace(result, reason=f"Our copy of this work is gone. Grade {where}."), None
+        if student.lms == "canvas" and isinstance(work, dict):
+            # Canvas renames a second upload of data.csv to data-1.csv, unknown to the notebook.
+            work = {unnumbered(name): work[name] for name in sorted(work) if "/" not in name} | work
+        return result, work
 
     def readable(self, due: list[Due]) -> Iterator[Submission]:
         for _, work in map(self.load, due):
@@ -158,6 +167,9 @@ class Register:
 
     def keep_graded(self, result: Result, submission: Submission | None) -> None:
         earlier = self.results.get(result.student.id)
+        if earlier and earlier.submission_digest != result.submission_digest:
+            # Were the run killed in between, the old result would stand beside the new work.
+            self.folder.result_path(result.student.id).unlink()
         if earlier and _scores(earlier) != _scores(result):
             totals = (
                 sum(scores.values()) if scores else None

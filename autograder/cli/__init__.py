@@ -10,7 +10,7 @@ import click
 from autograder import __version__
 from autograder.errors import AutograderError, UsageError
 
-COMMANDS = ("demo", "init", "build", "audit", "grade", "report", "mark", "export")
+COMMANDS = ("demo", "init", "build", "audit", "grade", "attempts", "report", "mark", "export")
 _WRONG_PATH = (errno.EACCES, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EROFS)
 
 

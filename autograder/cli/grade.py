@@ -1,5 +1,6 @@
 import errno
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -24,28 +25,33 @@ from autograder.cli import options
     metavar="FILE",
     help="A gradebook from your LMS. Its students who handed in nothing become `missing`.",
 )
+@click.option(
+    "--lms",
+    type=click.Choice(
+        ["blackboard", "brightspace", "canvas", "gradescope", "moodle", "none"],
+        case_sensitive=False,
+    ),
+    help="The LMS that named the files.  [default: from the names]",
+)
+@click.option("--student", metavar="ID", help="All of PATH is this student's work.")
+@click.option(
+    "--merge-namesakes", is_flag=True, help="Plain files of one name are one student's attempts."
+)
+@click.option("--replace", is_flag=True, help="Count this work, although later work has been seen.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 @click.option(
     "--unconfined",
     is_flag=True,
     help="Run submissions with your own access to files and the network.",
 )
-def grade(
-    assignment: str,
-    paths: tuple[Path, ...],
-    out: Path | None,
-    jobs: int | None,
-    timeout: float | None,
-    roster: Path | None,
-    scheduler: str | None,
-    unconfined: bool,
-) -> None:
+def grade(assignment: str, paths: tuple[Path, ...], unconfined: bool, **chosen: Any) -> None:
     """Grade submissions, and write grades.csv and one JSON result for each student.
 
     ASSIGNMENT is a name in this course or the path of any otter bundle. PATH is one submission,
     a folder of them, or an LMS download, zipped or not.
 
-    Run it again at any time: only what has changed or is unfinished is graded.
+    Run it again at any time: only what has changed or is unfinished is graded. Every attempt is
+    kept, and each student's latest counts.
     """
     from autograder.classroom import batch
     from autograder.cli.summary import show_grades
@@ -55,15 +61,7 @@ def grade(
     try:
         with progress_bar("Grading") as progress:
             grades = batch.grade(
-                assignment,
-                paths,
-                out=out,
-                jobs=jobs,
-                timeout=timeout,
-                roster=roster,
-                confined=not unconfined,
-                scheduler=scheduler,
-                progress=progress,
+                assignment, paths, confined=not unconfined, progress=progress, **chosen
             )
     except KeyboardInterrupt:
         raise click.ClickException(f"Interrupted. {resume}") from None

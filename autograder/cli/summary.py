@@ -1,4 +1,4 @@
-"""What `grade` prints when it is done."""
+"""What `grade` and `attempts` print when they are done."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +9,10 @@ from rich import box
 from rich.table import Table
 
 from autograder.classroom.batch import ClassGrades
+from autograder.classroom.choosing import AttemptList
 from autograder.classroom.folder import Column
 from autograder.classroom.grades import GradeRow, format_points, is_full
+from autograder.classroom.register import Move
 from autograder.cli.terminal import console, printable
 from autograder.explain import explain_problem, explain_question
 from autograder.results import Status, Trouble
@@ -21,14 +23,12 @@ MAX_TABLE_QUESTIONS = 6
 
 def show_grades(grades: ClassGrades) -> None:
     columns = grades.folder.run().columns
-    if len(grades.found) == 1:
-        _show_feedback(next(r for r in grades.rows if r.result.student.id in grades.found), columns)
+    own = [row for row in grades.rows if [row.result.student.id] == grades.found]
+    if own:
+        _show_feedback(own[0], columns)
     else:
         _show_class(grades.rows, columns)
-    _show_list(
-        "Autograded points that moved",
-        [f"{m.student.label}: {_points(m.before)} -> {_points(m.after)}" for m in grades.moved],
-    )
+    _show_moves(grades.moved)
     _show_list("Notes", grades.notes)
     counts = Counter(row.result.status for row in grades.rows)
     tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
@@ -40,6 +40,29 @@ def show_grades(grades: ClassGrades) -> None:
     marking = f", or `autograder mark {grades.folder.path}` for the written answers"
     unmarked = any(row.unmarked for row in grades.rows)
     _say(f"Next: `autograder report {grades.folder.path}`{marking * unmarked}.")
+
+
+def show_attempts(listed: AttemptList) -> None:
+    for history in listed.histories:
+        counted = history.counted()
+        _say(history.student.label + ("" if counted else ": no row in grades.csv"), "bold")
+        for number, attempt in enumerate(history.attempts, 1):
+            facts = {
+                "counts": attempt is counted,
+                "set aside": attempt.set_aside,
+                "late": attempt.late,
+                "no notebook": not attempt.has_work,
+                f"handed in {attempt.submitted_at}": attempt.submitted_at,
+                f"first seen {attempt.seen_at[:16].replace('T', ' ')} UTC": attempt.seen_at,
+            }
+            said = ", ".join(fact for fact, holds in facts.items() if holds)
+            _say(f"  {number}. {attempt.label}: {said}", "green" if attempt is counted else "")
+    _show_moves(listed.moved)
+
+
+def _show_moves(moves: Sequence[Move]) -> None:
+    lines = [f"{m.student.label}: {_points(m.before)} -> {_points(m.after)}" for m in moves]
+    _show_list("Autograded points that moved", lines)
 
 
 def _say(text: str, style: str = "") -> None:

@@ -1,0 +1,143 @@
+"""Every attempt that a results folder has seen, and the rule for which one counts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from autograder.results import Result, Status, Student
+
+ATTEMPTS_VERSION = 1
+
+
+@dataclass(kw_only=True)
+class Attempt:
+    """One version of a student's work."""
+
+    digest: str
+    # Name -> key of the stored copy, for the files as they were handed in.
+    files: dict[str, str] = field(default_factory=dict)
+    # Key of the stored cells, where a version 1 folder kept those and not the files.
+    cells: str = ""
+    # Why the files could not be copied.
+    problem: str = ""
+    # False for a comment or a PDF alone.
+    has_work: bool = True
+    # The file or folder itself, and the PATH given to `grade` under which it was last found.
+    source: str = ""
+    origin: str = ""
+    seen_at: str = ""
+    # Sorts as the LMS's time or order; empty where there is neither.
+    order: str = ""
+    late: bool | None = None
+    submitted_at: str = ""
+    feedback_path: str = ""
+    # The instructor chose another attempt, or none.
+    set_aside: bool = False
+
+    @property
+    def label(self) -> str:
+        return "/".join(Path(self.source or self.origin).parts[-2:])
+
+    def is_same(self, other: "Attempt") -> bool:
+        """The same files at another time in the LMS are another attempt."""
+        orders = {self.order, other.order} - {""}
+        return self.digest == other.digest and len(orders) <= 1
+
+
+@dataclass
+class History:
+    """One student's attempts, numbered from 1 in the order in which they were first seen."""
+
+    student: Student
+    attempts: list[Attempt] = field(default_factory=list)
+    # The LMS ids and paths that are known to be this student's.
+    keys: list[str] = field(default_factory=list)
+    # Ids that the instructor merged into this one. Nobody else gets them.
+    former_ids: list[str] = field(default_factory=list)
+    # The student's plain file was deleted from its folder, so they have no row.
+    gone: bool = False
+
+    def counted(self) -> Attempt | None:
+        """The latest attempt: by the LMS's order, or else by when it was first seen."""
+        eligible = [each for each in self.attempts if not each.set_aside and not self.gone]
+        eligible = [each for each in eligible if each.has_work] or eligible
+        # `max` keeps the first of equals, so a tie goes to the one that was seen last.
+        latest_in_lms = max(reversed(eligible), key=lambda each: each.order, default=None)
+        return next((a for a in reversed(eligible) if a is latest_in_lms or not a.order), None)
+
+    def student_for(self, attempt: Attempt) -> Student:
+        return replace(
+            self.student,
+            late=attempt.late,
+            submitted_at=attempt.submitted_at,
+            feedback_path=attempt.feedback_path or self.student.feedback_path,
+        )
+
+    def number(self, attempt: Attempt) -> int:
+        return next(n for n, each in enumerate(self.attempts, 1) if each is attempt)
+
+    def add(self, found: Attempt) -> Attempt:
+        """Records `found` and returns it. Work that was seen before keeps its place."""
+        self.gone = False
+        for index, known in enumerate(self.attempts):
+            if known.is_same(found):
+                found.seen_at, found.set_aside = known.seen_at, known.set_aside
+                if known.order and not found.order:
+                    found.order, found.late = known.order, known.late
+                    found.submitted_at = known.submitted_at
+                self.attempts[index] = found
+                return found
+        self.attempts.append(found)
+        return found
+
+    def forget_failed_copies(self, source: str) -> None:
+        """A file that could not be opened left no work, and must not outrank its mended self."""
+        self.attempts = [a for a in self.attempts if not (a.problem and a.source == source)]
+
+    def use(self, chosen: list[Attempt]) -> None:
+        """Sets every other attempt aside. Work that arrives later still counts."""
+        self.gone = False
+        for attempt in self.attempts:
+            attempt.set_aside = not any(attempt is each for each in chosen)
+
+
+@dataclass(kw_only=True)
+class Attempts:
+    """What `attempts.json` holds."""
+
+    version: int = ATTEMPTS_VERSION
+    students: dict[str, History] = field(default_factory=dict)
+
+    def counted(self) -> dict[str, tuple[Student, Attempt]]:
+        """Everyone who has a row, by id."""
+        return {
+            student_id: (history.student_for(attempt), attempt)
+            for student_id, history in self.students.items()
+            if (attempt := history.counted())
+        }
+
+    def results(self, stored: Iterable[Result]) -> list[Result]:
+        """One result for each row. A stored result counts only for the attempt that counts."""
+        by_id = {each.student.id: each for each in stored}
+        rows = {i: each for i, each in by_id.items() if each.status is Status.MISSING}
+        for student_id, (student, attempt) in self.counted().items():
+            result = by_id.get(student_id)
+            if not result or result.submission_digest != attempt.digest:
+                reason = "This attempt is not graded yet. Run `autograder grade` again."
+                result = Result(student=student, status=Status.GRADER_ERROR, reason=reason)
+            rows[student_id] = replace(result, student=student, origin=attempt.origin)
+        return list(rows.values())
+
+    def merge(self, student_ids: list[str], student: Student) -> None:
+        """Makes these students one, who is `student`."""
+        histories = [self.students.pop(each) for each in dict.fromkeys(student_ids)]
+        former = [old for each in histories for old in (each.student.id, *each.former_ids)]
+        merged = History(
+            student,
+            keys=[key for each in histories for key in each.keys],
+            former_ids=[each for each in former if each != student.id],
+        )
+        attempts = (attempt for each in histories for attempt in each.attempts)
+        for attempt in sorted(attempts, key=lambda each: each.seen_at):
+            merged.add(attempt)
+        self.students[student.id] = merged
