@@ -85,7 +85,7 @@ def test_moodle(download):
         "2003": {"hw_1.ipynb": WORKED, "data.csv": b"1"},
         "Default group": {"hw.ipynb": WORKED},
     }
-    page = "Zoë Sämple_2001_assignsubmission_file/feedback.html"
+    page = "Zoë Sämple_2001_assignsubmission_file_/feedback.html"
     assert students["2001"] == Student("2001", "Zoë Sämple", "moodle", feedback_path=page)
     assert not skipped
 
@@ -237,11 +237,15 @@ def test_students_with_one_name_stay_apart(tmp_path):
 
 
 def test_a_download_named_file_by_file_or_in_two_parts(tmp_path):
-    files = {"a/s_1_11_hw.ipynb": HALF_DONE, "a/s_1_12_d.csv": b"", "b/s_1_13_hw.ipynb": WORKED}
+    files = {
+        "a/s_101_211_hw.ipynb": HALF_DONE,
+        "a/s_101_212_d.csv": b"",
+        "b/s_101_213_hw.ipynb": WORKED,
+    }
     write_files(tmp_path, files)
-    assert found(*(tmp_path / "a").iterdir())[1] == {"1": {"hw.ipynb": HALF_DONE, "d.csv": b""}}
+    assert found(*(tmp_path / "a").iterdir())[1] == {"101": {"hw.ipynb": HALF_DONE, "d.csv": b""}}
     _, files, skipped = found(tmp_path / "b", tmp_path / "a")
-    assert (files, len(skipped)) == ({"1": {"hw.ipynb": WORKED}}, 2)
+    assert (files, len(skipped)) == ({"101": {"hw.ipynb": WORKED}}, 2)
 
 
 @pytest.mark.parametrize(

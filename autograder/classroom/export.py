@@ -1,4 +1,4 @@
-"""Fills one column of the gradebook that the instructor downloaded."""
+"""Writes the grades for one column of the gradebook that the instructor downloaded."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,8 @@ from autograder.lms.gradebook import (
     read_gradebook,
     tidy,
 )
-from autograder.lms.matching import Match, Person, match_people
+from autograder.lms.matching import Match, Person, match_people, same_name
+from autograder.messages import listed
 from autograder.reading.files import encodable
 from autograder.results import Status, Student
 from autograder.storage import write_atomically
@@ -37,7 +38,7 @@ class Export:
     filled: int = 0
     # Students with results but no row of their own.
     unmatched: list[str] = field(default_factory=list)
-    # Rows that keep what they held.
+    # Rows that are left out, so that the LMS keeps what it holds for them.
     unchanged: list[str] = field(default_factory=list)
     # Rows that were filled, but deserve a look.
     to_check: list[str] = field(default_factory=list)
@@ -52,7 +53,7 @@ def export(
     allow_unmarked: bool = False,
     out_of: float | None = None,
 ) -> Export:
-    """Write `gradebook` to `out` with `column` filled. `out_of` replaces the column's maximum."""
+    """Write the rows of `gradebook` that get a grade. `out_of` replaces the column's maximum."""
     require_above_zero(out_of=out_of)
     folder, gradebook, out = ResultsFolder(Path(results)), Path(gradebook), Path(out)
     book = read_gradebook(gradebook)
@@ -69,7 +70,7 @@ def export(
     students = [row.result.student for row in rows.values() if row.result.status != Status.MISSING]
     matches = match_people(book.lms, book.people, students)
     if not any(match.people for match in matches):
-        raise nobody_matches(gradebook, book, students[0])
+        raise nobody_matches(gradebook, book, students)
     if not allow_unmarked:
         _require_marks(list(rows.values()), folder.path)
 
@@ -80,6 +81,8 @@ def export(
     report.unmatched = [
         f"{match.student.label}: {why}" for match in matches if (why := _doubt(match, claims))
     ]
+    # An upload sets every cell that it holds, so any other would undo changes since the download.
+    lines = [book.header]
     comma = _uses_decimal_comma(book, target)
     for person in book.people:
         who, old = _label(person), encodable(person.line[target.index])
@@ -92,9 +95,10 @@ def export(
         points = row.total if report.maximum is None else row.total / possible * report.maximum
         text = _written(points, report.maximum, comma)
         book.sheet.put(person.line, target.index, text)
+        lines.append(person.line)
         report.filled += 1
-        report.to_check += [f"{who}: {note}" for note in _notes(match, row, old, text)]
-    write_atomically(out, book.sheet.to_bytes())
+        report.to_check += [f"{who}: {note}" for note in _notes(match, person, row, old, text)]
+    write_atomically(out, book.sheet.to_bytes(lines, sorted({*book.keys, target.index})))
     return report
 
 
@@ -160,16 +164,23 @@ def _written(points: float, maximum: float | None, comma: bool) -> str:
 
 
 def _require_marks(rows: list[GradeRow], results: Path) -> None:
+    problems = ""
     if waiting := [row for row in rows if row.unmarked]:
-        questions = dict.fromkeys(name for row in waiting for name in row.unmarked)
+        questions = ", ".join(dict.fromkeys(name for row in waiting for name in row.unmarked))
+        problems += f"{len(waiting)} of {len(rows)} students have unmarked answers ({questions}). "
+    if changed := [row for row in rows if row.changed]:
+        lines = [f"{row.result.student.label}: {', '.join(row.changed)}" for row in changed]
+        problems += f"These answers or scores have changed since they were marked:{listed(lines)}\n"
+    if problems:
         raise AutograderError(
-            f"Nothing was written: {len(waiting)} of {len(rows)} students have unmarked answers "
-            f"({', '.join(questions)}). Mark them with `autograder mark {results}`, or give "
-            "--allow-unmarked to count them as zero for now."
+            f"Nothing was written. {problems}Mark them with `autograder mark {results}`, or give "
+            "--allow-unmarked to export the totals as they stand, with unmarked answers as zero."
         )
 
 
 def _doubt(match: Match, claims: dict[Person, list[Match]]) -> str:
+    if not match.people and match.refused:
+        return f"not in the gradebook, where that id is in the row of {_label(match.refused[0])}"
     if not match.people:
         return "not in the gradebook"
     if len(match.people) > 1 and not match.by_group:
@@ -195,12 +206,15 @@ def _why_unchanged(
     return "the grade is locked" if person.locked else ""
 
 
-def _notes(match: Match, row: GradeRow, old: str, new: str) -> list[str]:
+def _notes(match: Match, person: Person, row: GradeRow, old: str, new: str) -> list[str]:
     notes = {
+        f"handed in as {match.student.name}": (
+            match.student.lms == "canvas" and not same_name(match.student, person)
+        ),
         f"matched by name to {match.student.id}": match.by_name,
         f"{old} became {new}": NUMBER.fullmatch(old) and _number(old) != _number(new),
         f"unmarked, counted as zero: {', '.join(row.unmarked)}": row.unmarked,
-        "an override no longer counts, as the work changed": set(row.changed) - set(row.unmarked),
+        f"changed since it was marked: {', '.join(row.changed)}": row.changed,
         "above the maximum, which the LMS may refuse": (row.total or 0) > (row.possible or 0),
     }
     return [note for note, applies in notes.items() if applies]

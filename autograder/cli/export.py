@@ -22,9 +22,13 @@ from autograder.cli import options
     required=True,
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Where to write the filled copy, which you upload.",
+    help="Where to write the grades, for you to upload.",
 )
-@click.option("--allow-unmarked", is_flag=True, help="Count unmarked written answers as zero.")
+@click.option(
+    "--allow-unmarked",
+    is_flag=True,
+    help="Count unmarked answers as zero, and go on though marked work has changed.",
+)
 @click.option(
     "--out-of",
     type=float,
@@ -41,8 +45,9 @@ def export(
 ) -> None:
     """Fill in your LMS's gradebook with the grades in DIR.
 
-    Students are matched by id, and totals are scaled to the column's maximum. Every other cell
-    stays as it is, and so do excused marks and the cells of missing or unreadable work.
+    Students are matched by id, and totals are scaled to the column's maximum. The file holds only
+    that column and the rows that get a grade, so uploading it changes nothing else. Excused
+    students, and those with missing or unreadable work, are left out.
 
     \b
     Example:
@@ -54,7 +59,7 @@ def export(
     done = fill(folder, gradebook, column, out, allow_unmarked=allow_unmarked, out_of=out_of)
     for heading, lines in (
         ("Not matched, so not exported", done.unmatched),
-        ("Left as they were", done.unchanged),
+        ("Left out, so they stay as they are", done.unchanged),
         ("Filled, but worth a look", done.to_check),
     ):
         if lines:
@@ -65,4 +70,5 @@ def export(
         if done.maximum is None
         else f"with {done.possible:g} points counting as {done.maximum:g}"
     )
-    console.print(printable(f"Filled {done.filled} in {done.column!r}, {scale}. Upload {out}."))
+    then = f"Upload {out}." if done.filled else "There is nothing to upload."
+    console.print(printable(f"Filled {done.filled} in {done.column!r}, {scale}. {then}"))

@@ -1,48 +1,64 @@
-"""Blackboard's bulk download."""
+"""Blackboard's bulk download: `TITLE_USERNAME_attempt_TIME_ols.ipynb`, and a receipt for each."""
 
 import re
-from dataclasses import replace
+from itertools import takewhile
 
 from autograder.classroom.sources import Item
 from autograder.errors import Unreadable
-from autograder.lms.uploads import Rule, Upload, with_student
-from autograder.reading.files import (
-    decode,
-)
+from autograder.lms.uploads import Claim, Rule, Upload, fitting, under_two_names
+from autograder.reading.files import decode
 from autograder.reading.notebooks import unix_lines
+from autograder.results import Student
+
+# The key is TITLE_USERNAME. The word `attempt` may be translated.
+_PATTERN = re.compile(
+    r"(?s)(?P<key>.+?_.+?)_(?P<word>[^\W\d_]+)_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))"
+)
+_MAX_RECEIPT_BYTES = 1 << 20
 
 
-def _review(uploads: list[Upload], items: list[Item]) -> list[Upload]:
-    """The pattern's id is `title_username`. Both may hold `_`, so the receipts part them."""
+def _read(items: list[Item]) -> list[Upload]:
+    """Titles and usernames may both hold `_`, so the receipts part them."""
+    named = list(fitting(_PATTERN, items))
     people: dict[str, tuple[str, str]] = {}
     originals: dict[str, str] = {}
-    for upload in uploads:
-        if not upload.file and upload.item.is_file and upload.item.size < 1 << 20:
-            try:
-                receipt = unix_lines(decode(upload.item.read()))
-            except (Unreadable, OSError):
-                continue
-            who = re.match(r"\s*[^:\n]*: *(.*) \((.+)\) *$", receipt, re.MULTILINE)
-            if who and upload.student.id.endswith(f"_{who[2]}"):
-                people[upload.student.id] = who[2], who[1]
-            for original, stored in re.findall(r"(?m)^\t[^:\n]*: (.+)\n\t[^:\n]*: (.+)$", receipt):
-                originals[stored] = original
+    for said, item in named:
+        receipt = "" if said["file"] else _text(item)
+        who = re.match(r"\s*[^:\n]*: *(.*) \((.+)\) *$", receipt, re.MULTILINE)
+        if who and said["key"].endswith(f"_{who[2]}"):
+            people[said["key"]] = who[2], who[1]
+        for original, stored in re.findall(r"(?m)^\t[^:\n]*: (.+)\n\t[^:\n]*: (.+)$", receipt):
+            originals[stored] = original
     titles = {key.removesuffix(username) for key, (username, _) in people.items()}
     if not titles:
-        titles = {min((u.student.id.rpartition("_")[0] + "_" for u in uploads), key=len)}
-    reviewed = []
-    for upload in uploads:
-        key = upload.student.id
+        words = zip(*(said["key"].split("_")[:-1] for said, _ in named), strict=False)
+        titles = {"".join(f"{same[0]}_" for same in takewhile(lambda w: len(set(w)) == 1, words))}
+    uploads = []
+    for said, item in named:
+        key = said["key"]
         title = max((title for title in titles if key.startswith(title)), key=len, default="")
         username, name = people.get(key, (key.removeprefix(title), ""))
-        time = "{}-{}-{}T{}:{}:{}".format(*upload.attempt.split("-"))
-        upload = replace(upload, file=originals.get(upload.item.name, upload.file))
-        reviewed.append(with_student(upload, id=username, name=name, submitted_at=time))
-    return reviewed
+        time = "{}-{}-{}T{}:{}:{}".format(*said["time"].split("-"))
+        student = Student(username, name, "blackboard", submitted_at=time)
+        uploads.append(Upload(student, item, originals.get(item.name, said["file"]), time))
+    return uploads
 
 
-RULE = Rule(
-    "blackboard",
-    r"(?P<id>.+?_.+?)_[^\W\d_]+_(?P<attempt>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))",
-    review=_review,
-)
+def _text(receipt: Item) -> str:
+    if not receipt.is_file or receipt.size > _MAX_RECEIPT_BYTES:
+        return ""
+    try:
+        return unix_lines(decode(receipt.read()))
+    except (Unreadable, OSError):
+        return ""
+
+
+def _claim(uploads: list[Upload], items: list[Item]) -> Claim:
+    """Another word than `attempt` may be a person's name, so it needs a receipt."""
+    named = list(fitting(_PATTERN, items))
+    words = {"attempt"} | {said["word"] for said, _ in named if not said["file"]}
+    own = _read([item for said, item in named if said["word"] in words])
+    return Claim(own, under_two_names(own))
+
+
+RULE = Rule("blackboard", _read, _claim)

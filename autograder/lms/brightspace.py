@@ -1,41 +1,56 @@
-"""Brightspace's bulk download."""
+"""Brightspace's bulk download: `USER-FOLDER - NAME - TIME/`, or that and ` - ols.ipynb`."""
 
 import re
 from dataclasses import replace
 from datetime import datetime
 
 from autograder.classroom.sources import Item
-from autograder.lms.uploads import Rule, Upload, with_student
+from autograder.lms.uploads import Rule, Upload, fitting
+from autograder.results import Student
+
+_NO_DASH = r"(?:(?!- ).)"
+# Some sites put no space between the name and its dash. A time has a year, then a clock.
+_PATTERN = re.compile(
+    r"(?s)(?P<key>(?P<first>\d+)-(?P<second>\d+) - (?P<name>.+?) ?- "
+    rf"(?P<time>{_NO_DASH}*\d{{4}}{_NO_DASH}*? \d\d?(?: ?[:_.h] ?)?\d\d"
+    r"(?:\s?[^\W\d]\.? ?[^\W\d]{0,2}\.?)?))(?: - (?P<file>.+))?"
+)
+# Some sites put an id before the name: `zsample Zoe Sample`, or `N0123 - Zoe Sample`.
+_OWN_ID = re.compile(r"[a-z0-9][a-z0-9._@-]*(?= \S+ \S)|\S+(?= - )")
 
 
-def _review(uploads: list[Upload], items: list[Item]) -> list[Upload]:
-    """One number is the student's and one the assignment's; sources disagree on the order."""
-    students = [upload.student for upload in uploads]
-    swapped = len({each.id for each in students}) == 1 < len({each.name for each in students})
-    reviewed = []
-    for upload in uploads:
-        student, time = upload.student, _time(upload.attempt)
-        # Some sites put the username before the name.
-        username = re.match(r"[a-z0-9][a-z0-9._@-]*(?= \S+ \S)", student.name)
-        reviewed.append(
-            with_student(
-                replace(upload, attempt=time),
-                id=student.aliases[0] if swapped else student.id,
-                aliases=(username[0],) if username else (),
-                submitted_at=time or upload.attempt,
-            )
+def _read(items: list[Item]) -> list[Upload]:
+    named = list(fitting(_PATTERN, items))
+    firsts, seconds, names = (
+        {said[key] for said, _ in named} for key in ("first", "second", "name")
+    )
+    # The number that everybody shares is the assignment's. Sources disagree on which comes first.
+    user = "second" if len(firsts) == 1 < min(len(seconds), len(names)) else "first"
+    uploads = []
+    for said, item in named:
+        own_id, time = _OWN_ID.match(said["name"]), _iso_time(said["time"])
+        student = Student(
+            said[user],
+            said["name"],
+            "brightspace",
+            submitted_at=time or said["time"],
+            aliases=(own_id[0],) if own_id else (),
+            feedback_path=f"{said['key']} - feedback.html",
         )
-    return reviewed
+        uploads.append(Upload(student, item, said["file"], time))
+    # Some months of other languages read as English, which would put the others first.
+    unordered = {upload.student.id for upload in uploads if not upload.attempt}
+    return [replace(each, attempt="") if each.student.id in unordered else each for each in uploads]
 
 
-def _time(text: str) -> str:
-    """Empty for a date in another language: its attempts are then not told apart."""
-    found = re.fullmatch(r"(.+\d{4}),? (\d{1,2})[:_]?(\d\d)(?:\s?([AP]M))?", text, re.IGNORECASE)
+def _iso_time(text: str) -> str:
+    """Empty for a date in another language."""
+    found = re.fullmatch(r"(?i)(.+?),? (\d{1,2})[:_.]?(\d\d)(?:\s?([AP])\.?M\.?)?", text)
     if not found:
         return ""
     day = re.sub(r"(?<=[A-Za-z]{3})[a-z]*\.?|,", "", found[1])
-    hour = int(found[2]) % 12 + 12 * (found[4].upper() == "PM") if found[4] else int(found[2])
-    for spelling in ("%b %d %Y", "%d %b %Y"):
+    hour = int(found[2]) % 12 + 12 * (found[4].upper() == "P") if found[4] else int(found[2])
+    for spelling in ("%b %d %Y", "%d %b %Y", "%Y-%m-%d"):
         try:
             time = datetime.strptime(day, spelling).replace(hour=hour, minute=int(found[3]))
         except ValueError:
@@ -44,11 +59,4 @@ def _time(text: str) -> str:
     return ""
 
 
-RULE = Rule(
-    "brightspace",
-    r"(?P<key>(?P<id>\d+)-(?P<other>\d+) - (?P<name>.+?) - "
-    r"(?P<attempt>(?:(?! - ).)*\d{4}(?:(?! - ).)*))(?: - (?P<file>.+))?",
-    feedback_path="{key} - feedback.html",
-    review=_review,
-    index="index.html",
-)
+RULE = Rule("brightspace", _read, index="index.html")

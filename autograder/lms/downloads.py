@@ -1,17 +1,21 @@
 """Which LMS a download is from, and how plain files name their students."""
 
 import re
+from pathlib import Path
 
 from autograder.classroom.sources import Item
+from autograder.errors import UsageError
 from autograder.lms import blackboard, brightspace, canvas, gradescope, moodle
 from autograder.lms.canvas import unnumbered
 from autograder.lms.uploads import Rule, Upload, normal_name
+from autograder.messages import listed
 from autograder.reading.files import (
-    named_as_work,
+    shown,
 )
 
 __all__ = ["LMS_NAMES", "Rule", "Upload", "plain_id", "recognise", "unnumbered"]
 
+# Canvas is last, since the names of the others may fit its pattern too.
 RULES = (moodle.RULE, blackboard.RULE, brightspace.RULE, gradescope.RULE, canvas.RULE)
 LMS_NAMES = tuple(sorted(rule.lms for rule in RULES))
 _EXTENSION = re.compile(
@@ -30,11 +34,36 @@ def plain_id(item: Item) -> str:
 
 
 def recognise(items: list[Item], lms: str = "") -> tuple[Rule, list[Upload]] | None:
-    """The LMS that named `items`, and what it reads there. `lms` is "none" or one of LMS_NAMES."""
-    work = sum(item.is_folder or named_as_work(item.name) for item in items)
-    for rule in RULES:
-        if lms in ("", rule.lms):
-            uploads = rule.read(items)
-            if uploads and (lms or 2 * len(uploads) >= work):
-                return rule, uploads
-    return None
+    """The LMS that named some of `items`, and what it reads there.
+
+    `lms` is "none" or one of LMS_NAMES. Without it the names decide, or UsageError asks for it.
+    """
+    if lms not in ("", "none", *LMS_NAMES):
+        raise UsageError(f"--lms must be {', '.join(LMS_NAMES)} or none, not {lms!r}.")
+    fits = [(rule, each) for rule in RULES if lms in ("", rule.lms) and (each := rule.read(items))]
+    if lms:
+        return fits[0] if fits else None
+    claims = [(rule, claim) for rule, each in fits if (claim := rule.claim(each, items)).uploads]
+    if not claims:
+        return None
+    # A student's own name for a file, inside an LMS's name for it, may fit another LMS.
+    rule, claim = max(claims, key=lambda each: len(_paths(each[1].uploads)))
+    for other, rival in claims:
+        if outside := _paths(rival.uploads) - _paths(claim.uploads):
+            raise _undecided([claim.uploads[0].item.path, min(outside)], rule, other)
+    if claim.doubtful:
+        raise _undecided(sorted(_paths(claim.doubtful)), rule)
+    return rule, claim.uploads
+
+
+def _paths(uploads: list[Upload]) -> set[Path]:
+    return {upload.item.path for upload in uploads}
+
+
+def _undecided(paths: list[Path], *rules: Rule) -> UsageError:
+    names = listed([shown(path.name) for path in paths])
+    choices = "".join(f"`--lms {rule.lms}` if {rule.lms.title()} named them, " for rule in rules)
+    return UsageError(
+        f"It is unclear whose work these are, in {shown(str(paths[0].parent))}:{names}\n"
+        f"Give {choices}or `--lms none` if each file or folder is one student's."
+    )

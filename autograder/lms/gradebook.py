@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.errors import UsageError
+from autograder.lms.canvas import ANONYMOUS
 from autograder.lms.matching import Person, match_people
 from autograder.lms.sheet import Line, Sheet
 from autograder.reading.files import encodable
@@ -20,6 +21,9 @@ _ID_TITLES = re.compile(
     r"|user ?name|login|e-?mail.*|student"
 )
 _NAME_TITLES = re.compile(r"(?:first|last|full|student|sur)? ?name")
+_CANVAS_KEYS = re.compile(
+    r"student|lastname|firstname|(?:sis user |sis login |integration )?id|root account|section"
+)
 _GROUP_TITLES = ("group", "gruppe", "groupe", "grupo", "gruppo", "groep")
 _NO = ("no", "nein", "non", "não", "nee", "nej", "nei", "nie")
 _MOODLE_ID = re.compile(r"([^\W\d][^\d,;|\t]*?) ?(\d+)")
@@ -47,6 +51,8 @@ class Gradebook:
     lms: str = ""
     people: list[Person] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
+    # The columns that an upload needs beside the grades: those by which the LMS finds a row.
+    keys: list[int] = field(default_factory=list)
 
     @property
     def titles(self) -> list[str]:
@@ -92,7 +98,7 @@ def absent_students(roster: Path, present: Iterable[Student]) -> list[Student]:
     matches = match_people(book.lms, book.people, present)
     claimed = {person for match in matches for person in match.people}
     if present and not claimed:
-        raise nobody_matches(roster, book, present[0])
+        raise nobody_matches(roster, book, present)
     taken = {student.id for student in present}
     absent = {}
     for person in book.people:
@@ -104,7 +110,14 @@ def absent_students(roster: Path, present: Iterable[Student]) -> list[Student]:
     return list(absent.values())
 
 
-def nobody_matches(path: Path, book: Gradebook, example: Student) -> UsageError:
+def nobody_matches(path: Path, book: Gradebook, students: list[Student]) -> UsageError:
+    if any(each.lms == "canvas" and each.id.startswith(ANONYMOUS) for each in students):
+        return UsageError(
+            f"The submissions are anonymous, so no row of {path} can match them, and Canvas takes "
+            "no import of grades while an assignment is anonymous. Enter the grades in "
+            "SpeedGrader. Or turn off the assignment's anonymous grading, download the submissions "
+            "and the gradebook again, and run `autograder grade` on that download."
+        )
     theirs = f"ids such as {book.people[0].ids[0]!r}" if book.people else "no students"
     advice = {
         "brightspace": "Export the gradebook with Username, Last Name and First Name.",
@@ -112,7 +125,7 @@ def nobody_matches(path: Path, book: Gradebook, example: Student) -> UsageError:
     }.get(book.lms, "Use this course's gradebook, and name plain files by an id that it has.")
     return UsageError(
         f"Nobody in {path} matches a submission: it has {theirs}, and the submissions have ids "
-        f"such as {example.id!r}. {advice}"
+        f"such as {students[0].id!r}. {advice}"
     )
 
 
@@ -130,11 +143,15 @@ def _below_header(sheet: Sheet, at: int, path: Path) -> Gradebook:
 
 def _people(book: Gradebook, ids: list[int], names: list[int]) -> list[Person]:
     people = []
+    usernames = book.where(re.compile("username"))
     for line in book.body:
         known = [encodable(text) for index in ids if (text := line[index].lstrip("#"))]
         name = encodable(" ".join(line[index] for index in names).strip())
         if known:
-            people.append(Person(tuple(dict.fromkeys(known)), name, line))
+            has_username = any(line[index].lstrip("#") for index in usernames)
+            people.append(
+                Person(tuple(dict.fromkeys(known)), name, line, has_username=has_username)
+            )
     return people
 
 
@@ -144,6 +161,8 @@ def _canvas(book: Gradebook) -> None:
     names = [at for at, title in enumerate(titles) if title in ("student", "lastname", "firstname")]
     ids = [key, *(at for at in book.where(_ID_TITLES) if at not in names)]
     book.lms = "canvas"
+    # A custom column may have one of these titles, and comes later.
+    book.keys = [titles.index(titles[index]) for index in book.where(_CANVAS_KEYS)]
     # "Student, Test" is Canvas's own account for the student view.
     people = _people(book, ids, names)
     book.people = [each for each in people if each.name.replace(",", "") != "Student Test"]
@@ -162,7 +181,8 @@ def _moodle(book: Gradebook) -> None:
     """The worksheet is in its downloader's language, so its shape says what a title cannot."""
     titles = book.titles
     key = titles.index("identifier") if "identifier" in titles else 0
-    name = titles.index("full name") if "full name" in titles else key + 1
+    # Under blind marking there is no name.
+    names = book.where(re.compile("full name")) if "identifier" in titles else [key + 1]
     ids = [index for index in book.where(_ID_TITLES) if index != key]
     group = next((at for at, title in enumerate(titles) if title in _GROUP_TITLES), None)
     rows = [(line, found) for line in book.body if (found := _MOODLE_ID.fullmatch(line[key]))]
@@ -177,6 +197,10 @@ def _moodle(book: Gradebook) -> None:
     if "scale" not in titles and top:
         maximum = " or ".join(sorted({line[top] for line in lines} - {""}))
         book.columns.append(Column(grade, book.header[grade], maximum))
+    # Moodle requires "Last modified (grade)", and skips a grade that has changed since then.
+    # In other languages too it is the last title that ends in a bracket.
+    dates = [at for at in book.where(re.compile(r".*[)\uff09]")) if at > grade]
+    book.keys = [key, *names, *(book.where(re.compile(r"last modified \(grade\)")) or dates[-1:])]
     changeable = (
         titles.index("grade can be changed") if "grade can be changed" in titles else top + 1
     )
@@ -184,10 +208,11 @@ def _moodle(book: Gradebook) -> None:
         book.people.append(
             Person(
                 (found[2], *(encodable(line[index]) for index in ids if line[index])),
-                encodable(line[name]),
+                encodable("".join(line[index] for index in names)),
                 line,
                 group=None if group is None else line[group],
                 locked=line[changeable].casefold() in _NO,
+                blind_name=found[1],
             )
         )
 
@@ -207,6 +232,7 @@ def _blackboard(book: Gradebook) -> None:
     key = book.titles.index("username") if "username" in book.titles else 2
     book.lms = "blackboard"
     names = book.where(_NAME_TITLES) or [index for index in (0, 1) if index < key]
+    book.keys = [*names, key]
     book.people = _people(book, [key, *book.where(_ID_TITLES)], names)
     for index, title in enumerate(book.header.cells):
         if (found := _BLACKBOARD_COLUMN.fullmatch(title)) and found[1] != title:
@@ -220,6 +246,10 @@ def _blackboard(book: Gradebook) -> None:
 def _brightspace(book: Gradebook) -> None:
     ids = sorted(book.where(_ID_TITLES), key=lambda index: book.titles[index] != "orgdefinedid")
     book.lms = "brightspace"
+    book.keys = book.where(re.compile("orgdefinedid|username|end-of-line indicator"))
+    # The last column marks the end of a line, whatever its title's language.
+    if {line[len(book.titles) - 1] for line in book.body} == {"#"}:
+        book.keys.append(len(book.titles) - 1)
     book.people = _people(book, ids, book.where(_NAME_TITLES))
     for index, title in enumerate(book.header.cells):
         if found := _BRIGHTSPACE_COLUMN.fullmatch(title):

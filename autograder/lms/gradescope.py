@@ -1,29 +1,29 @@
-"""Gradescope's bulk download."""
+"""Gradescope's export: folders named by number, and a file that says whose each is."""
 
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from autograder.classroom.sources import Item
 from autograder.errors import Unreadable, UsageError
-from autograder.lms.uploads import Rule, Upload, with_student
-from autograder.reading.files import (
-    decode,
-)
+from autograder.lms.uploads import Rule, Upload, by_student
+from autograder.reading.files import decode
 from autograder.reading.notebooks import unix_lines
+from autograder.results import Student
 
-METADATA = "submission_metadata.yml"
+_METADATA = "submission_metadata.yml"
 
 
-def _review(uploads: list[Upload], items: list[Item]) -> list[Upload]:
-    """Folders are named by number, and the metadata says whose each is."""
-    metadata = next((item for item in items if item.name == METADATA), None)
-    if not metadata or not metadata.is_file:
+def _read(items: list[Item]) -> list[Upload]:
+    folders = [item for item in items if re.fullmatch(r"submission_\d+", item.name)]
+    metadata = next((item for item in items if item.name == _METADATA), None)
+    if not folders or not metadata or not metadata.is_file:
         return []
     import yaml
 
     # The base loader keeps every value as text, so an id keeps its leading zeros.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    reviewed = []
+    uploads = []
     try:
         text = re.sub(r"(?m)^\.\.\. *$", "---", unix_lines(decode(metadata.read())))
         records = {
@@ -33,43 +33,43 @@ def _review(uploads: list[Upload], items: list[Item]) -> list[Upload]:
         }
         if not records:
             raise yaml.YAMLError("It is empty.")
-        for upload in uploads:
-            record = records.get(upload.item.name) or {}
-            time = record.get(":created_at", "").strip()
+        for folder in folders:
+            record = records.get(folder.name) or {}
+            created = record.get(":created_at", "").strip()
+            time = re.sub(r"(\S+) ([\d:]+)(?:\.\d+)? ?", r"\1T\2", created)
             for person in record.get(":submitters") or [{}]:
-                ids = [person.get(key, "").strip() for key in (":sid", ":email")]
-                first, *others = [each for each in ids if each not in ("", "~", "null")] or [
-                    upload.item.name
-                ]
-                reviewed.append(
-                    with_student(
-                        replace(upload, attempt=time),
-                        id=first,
-                        name=person.get(":name", "").strip(),
-                        aliases=tuple(others),
-                        submitted_at=re.sub(r"(\S+) ([\d:]+)(?:\.\d+)? ?", r"\1T\2", time),
-                    )
+                given = (person.get(key, "").strip() for key in (":sid", ":email"))
+                ids = [each for each in given if each not in ("", "~", "null")] or [folder.name]
+                name = person.get(":name", "").strip()
+                student = Student(
+                    ids[0], name, "gradescope", submitted_at=time, aliases=tuple(ids[1:])
                 )
+                uploads.append(Upload(student, folder, "", _in_utc(time)))
     except (yaml.YAMLError, AttributeError, RecursionError, Unreadable) as error:
         raise UsageError(
             f"{metadata.path} cannot be read, so it is unknown whose submissions these are. "
             f"Export them from Gradescope again. ({error})"
         ) from error
-    # Two accounts with one student id are still two people.
-    emails: dict[str, set[tuple[str, ...]]] = {}
-    for upload in reviewed:
-        emails.setdefault(upload.student.id, set()).add(upload.student.aliases)
+    return [upload for own in by_student(uploads) for upload in _by_email_if_shared(own)]
+
+
+def _by_email_if_shared(uploads: list[Upload]) -> list[Upload]:
+    """Two accounts with one student id are still two people."""
+    if len({upload.student.aliases for upload in uploads}) == 1:
+        return uploads
     return [
-        with_student(upload, id=student.aliases[0], aliases=())
-        if (student := upload.student).aliases and len(emails[student.id]) > 1
+        replace(upload, student=replace(student, id=student.aliases[0], aliases=()))
+        if (student := upload.student).aliases
         else upload
-        for upload in reviewed
+        for upload in uploads
     ]
 
 
-RULE = Rule(
-    "gradescope",
-    r"(?P<id>submission_\d+)",
-    review=_review,
-    index=METADATA,
-)
+def _in_utc(time: str) -> str:
+    try:
+        return datetime.fromisoformat(time).astimezone(UTC).isoformat()
+    except (ValueError, OverflowError):
+        return ""
+
+
+RULE = Rule("gradescope", _read, index=_METADATA)

@@ -4,13 +4,16 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from autograder.lms.moodle import names_in_download
 from autograder.lms.sheet import Line
 from autograder.results import Student
 
 # Their downloads carry the id that leads their gradebook's rows.
 _SAME_ID = ("canvas", "moodle", "blackboard")
+# Their downloads carry a number that means nothing to other systems.
+_PRIVATE_ID = ("canvas", "moodle", "brightspace")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,9 @@ class Person:
     # None if the gradebook has no groups.
     group: str | None = None
     locked: bool = False
+    has_username: bool = False
+    # What Moodle calls everybody under blind marking: "Participant", in the site's language.
+    blind_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,45 +38,91 @@ class Match:
     by_name: bool = False
     # All of `people` share this work. Otherwise several people are several possibilities.
     by_group: bool = False
+    # Rows that have the student's id, but are not known to be theirs.
+    refused: list[Person] = field(default_factory=list)
 
 
 def match_people(lms: str, people: list[Person], students: Iterable[Student]) -> list[Match]:
-    def index(keys: Callable[[Person], Iterable[object]]) -> dict[object, list[Person]]:
-        found = defaultdict(list)
-        for person in people:
-            for key in set(keys(person)):
-                found[key].append(person)
-        return found
+    return list(map(_Matcher(lms, people).match, students))
 
-    by_key = index(lambda person: [_id(person.ids[0])])
-    by_id = index(lambda person: map(_id, person.ids))
-    # A spreadsheet drops an id's leading zeros.
-    by_number = index(lambda person: (_id(each).lstrip("0") for each in person.ids))
-    by_name = index(lambda person: [_words(person.name)] if person.name else [])
-    by_group = index(lambda person: [_words(person.group)] if person.group else [])
 
-    def match(student: Student) -> Match:
-        if student.lms == lms in _SAME_ID:
-            # A Moodle group's number is no participant's, even where the two are equal.
-            rows = by_key.get(_id(student.id), [])
-            rows = [row for row in rows if row.group is None or _same_name(student, row)]
-            if members := by_group.get(_words(student.name)):
-                return Match(student, members, by_group=True)
-            return Match(student, rows)
+class _Matcher:
+    def __init__(self, lms: str, people: list[Person]) -> None:
+        def index(keys: Callable[[Person], Iterable[object]]) -> dict[object, list[Person]]:
+            found = defaultdict(list)
+            for person in people:
+                for key in set(keys(person)):
+                    found[key].append(person)
+            return found
+
+        self.lms = lms
+        self.by_key = index(lambda person: [_id(person.ids[0])])
+        self.by_id = index(lambda person: map(_id, person.ids))
+        # A spreadsheet drops an id's leading zeros.
+        self.by_number = index(lambda person: (_id(each).lstrip("0") for each in person.ids))
+        self.by_name = index(lambda person: [_words(person.name)] if person.name else [])
+        self.by_group = index(lambda row: names_in_download(row.group) if row.group else [])
+
+    def match(self, student: Student) -> Match:
+        if student.lms == self.lms == "moodle":
+            return self._in_moodle(student)
+        if student.lms == self.lms in _SAME_ID:
+            return Match(student, self.by_key.get(_id(student.id), []))
         ids = [_id(each) for each in (student.id, *student.aliases)]
-        for table, keys in ((by_id, ids), (by_number, [each.lstrip("0") for each in ids])):
-            rows = [row for key in keys for row in table.get(key, [])]
-            # Two systems may give one number to different people.
-            if rows := [row for row in dict.fromkeys(rows) if _same_name(student, row)]:
-                return Match(student, rows)
+        refused: list[Person] = []
+        for table, keys in ((self.by_id, ids), (self.by_number, [key.lstrip("0") for key in ids])):
+            found = [(row, key) for key in keys for row in table.get(key, [])]
+            if rows := [row for row, key in found if self._is_theirs(student, row, key)]:
+                return Match(student, list(dict.fromkeys(rows)))
+            refused += [row for row, _ in found]
         if student.lms == "brightspace":
-            # Its downloads have an internal number that no gradebook shows.
-            name = student.name.removeprefix("".join(student.aliases[:1]))
-            rows = by_name.get(_words(student.name)) or by_name.get(_words(name), [])
-            return Match(student, rows, by_name=True)
-        return Match(student, [])
+            return Match(student, self._named_like(student), by_name=True)
+        return Match(student, [], refused=refused)
 
-    return list(map(match, students))
+    def _in_moodle(self, student: Student) -> Match:
+        if members := self.by_group.get(student.name.strip()):
+            # Two groups' names may differ only in what a download leaves out.
+            return Match(student, members, by_group=len({row.group for row in members}) == 1)
+        rows = self.by_key.get(_id(student.id), [])
+        return Match(student, [row for row in rows if _is_participant(student, row)], refused=rows)
+
+    def _is_theirs(self, student: Student, row: Person, key: str) -> bool:
+        """Two systems may give one id to different people, so their names must agree."""
+        ours, theirs = _words(student.name), _words(row.name)
+        private = [student.id] if self.lms and student.lms in _PRIVATE_ID else []
+        if student.lms and self.lms in ("canvas", "moodle"):
+            private.append(row.ids[0])
+        if key.lstrip("0") in map(_id, private):
+            return bool(ours and theirs) and same_name(student, row)
+        return bool(set(ours) & set(theirs)) or same_name(student, row)
+
+    def _named_like(self, student: Student) -> list[Person]:
+        """Brightspace's downloads have a number that no gradebook shows."""
+        if rows := self.by_name.get(_words(student.name)):
+            return rows
+        name = student.name.removeprefix("".join(student.aliases[:1]))
+        # A row with another username is a namesake's.
+        return [row for row in self.by_name.get(_words(name), []) if not row.has_username]
+
+
+def same_name(student: Student, person: Person) -> bool:
+    """Whether one name has every word of the other, as it does if either is unknown."""
+    ours, theirs = _words(student.name), _words(person.name)
+    if student.lms == "canvas" and ours:
+        # Canvas runs a name's words together.
+        return all(word in "".join(ours) for word in theirs)
+    return set(ours) <= set(theirs) or set(theirs) <= set(ours)
+
+
+def _is_participant(student: Student, row: Person) -> bool:
+    """Moodle numbers groups apart from participants, so an equal number proves nothing."""
+    if _words(student.name) == _words(row.blind_name):
+        return True
+    if not row.group:
+        return same_name(student, row)
+    # Before 4.1, a group's work comes once for each member, as "Team 3-Zoe Sample".
+    prefixes = tuple(f"{group}-" for group in names_in_download(row.group))
+    return student.name.startswith(prefixes) or _words(student.name) == _words(row.name)
 
 
 def _id(text: str) -> str:
@@ -80,14 +132,6 @@ def _id(text: str) -> str:
 
 
 def _words(name: str) -> tuple[str, ...]:
+    """Without accents, or the apostrophes and slashes that downloads leave out."""
     letters = unicodedata.normalize("NFKD", name).casefold()
-    return tuple(sorted(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters))))
-
-
-def _same_name(student: Student, person: Person) -> bool:
-    """Whether the names, where both are known, have a word in common."""
-    ours, theirs = _words(student.name), _words(person.name)
-    if not ours or not theirs or set(ours) & (set(theirs) | set(_words(person.line[0]))):
-        return True
-    # Canvas runs a name's words together.
-    return student.lms == "canvas" and all(word in ours[0] for word in theirs)
+    return tuple(sorted(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'\u2019/]", "", letters))))

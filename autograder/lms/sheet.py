@@ -1,4 +1,4 @@
-"""A CSV file that is written back byte for byte, but for the cells that were set.
+"""A CSV file whose cells are written back byte for byte, but for those that were set.
 
 The csv module forgets how each cell was quoted and each line ended, so cells are cut out here.
 """
@@ -55,6 +55,11 @@ class Sheet:
         )
         line.raw[index] = f'"{number}"' if quoted or self.delimiter in number else number
 
-    def to_bytes(self) -> bytes:
-        text = "".join(self.delimiter.join(line.raw) + line.end for line in self.lines)
-        return text.encode(self.encoding, "surrogateescape")
+    def to_bytes(self, lines: list[Line], columns: list[int]) -> bytes:
+        """A file of only these lines and columns."""
+
+        def text(line: Line) -> str:
+            cells = (line.raw[index] if index < len(line.raw) else "" for index in columns)
+            return self.delimiter.join(cells) + line.end
+
+        return "".join(map(text, lines)).encode(self.encoding, "surrogateescape")

@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
 
 from autograder.classroom.sources import Item
-from autograder.reading.files import (
-    encodable,
-)
+from autograder.reading.files import encodable
 from autograder.results import Student
 
 
@@ -20,42 +19,58 @@ class Upload:
     item: Item
     # The student's own name for the file; empty for a folder, or for the LMS's receipt.
     file: str
-    # Orders one student's attempts, or in Canvas their files.
+    # Sorts one student's uploads by time, across downloads too. Empty if the order is unknown.
     attempt: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The uploads that an LMS takes for its own, and those of them that may be plain names."""
+
+    uploads: list[Upload]
+    doubtful: list[Upload]
 
 
 @dataclass(frozen=True)
 class Rule:
     lms: str
-    # Groups: id, and any of name, late, attempt, file. `key` is what a feedback zip repeats.
-    pattern: str
-    feedback_path: str = ""
-    # Corrects the uploads with what only the whole download shows.
-    review: Callable[[list[Upload], list[Item]], list[Upload]] = lambda uploads, items: uploads
+    # Reads every name that fits, given that the download is this LMS's.
+    read: Callable[[list[Item]], list[Upload]]
+    # Judges those uploads when nobody has said whose download it is.
+    claim: Callable[[list[Upload], list[Item]], Claim] = lambda uploads, items: Claim(
+        uploads, under_two_names(uploads)
+    )
     # The LMS's own file beside the submissions.
     index: str = ""
-
-    def read(self, items: list[Item]) -> list[Upload]:
-        pattern = re.compile(self.pattern, re.DOTALL)
-        matches = ((pattern.fullmatch(normal_name(item.name)), item) for item in items)
-        uploads = [self._upload(match.groupdict(""), item) for match, item in matches if match]
-        return self.review(uploads, items) if uploads else []
-
-    def _upload(self, said: dict[str, str], item: Item) -> Upload:
-        student = Student(
-            id=said["id"] or said["name"],
-            name=said.get("name", ""),
-            lms=self.lms,
-            late=bool(said["late"]) if "late" in said else None,
-            aliases=(said["other"],) if "other" in said else (),
-            feedback_path=self.feedback_path.format_map(said),
-        )
-        return Upload(student, item, said.get("file", ""), said.get("attempt", ""))
 
 
 def normal_name(name: str) -> str:
     return unicodedata.normalize("NFC", encodable(name))
 
 
-def with_student(upload: Upload, **changes: object) -> Upload:
-    return replace(upload, student=replace(upload.student, **changes))  # type: ignore[arg-type]
+def fitting(pattern: re.Pattern[str], items: list[Item]) -> Iterator[tuple[dict[str, str], Item]]:
+    """The items whose names fit, each with the pattern's groups."""
+    for item in items:
+        if match := pattern.fullmatch(normal_name(item.name)):
+            yield match.groupdict(""), item
+
+
+def grouped(uploads: Iterable[Upload], key: Callable[[Upload], Hashable]) -> list[list[Upload]]:
+    groups = defaultdict(list)
+    for upload in uploads:
+        groups[key(upload)].append(upload)
+    return list(groups.values())
+
+
+def by_student(uploads: Iterable[Upload]) -> list[list[Upload]]:
+    return grouped(uploads, lambda upload: upload.student.id)
+
+
+def under_two_names(uploads: list[Upload]) -> list[Upload]:
+    """The uploads whose id is given to more than one name."""
+    return [
+        upload
+        for own in by_student(uploads)
+        if len({each.student.name for each in own}) > 1
+        for upload in own
+    ]
