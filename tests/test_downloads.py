@@ -8,7 +8,7 @@ import pytest
 from handins import HALF_DONE, STOCK, WORKED, write_files, zipped
 from support import autograder, read_grades
 
-from autograder.classroom.sources import DiskItem, ZipItem
+from autograder.classroom.sources import DiskItem
 from autograder.errors import UsageError
 from autograder.lms.downloads import recognise
 
@@ -163,24 +163,6 @@ def test_gradescope_times_sort_across_zones(tmp_path):
     assert later.attempt > earlier.attempt
 
 
-def moodle_zip(path, day, work):
-    with zipfile.ZipFile(path, "w") as archive:
-        for second, (name, data) in enumerate({"file/hw.ipynb": work, "onlinetext/a": b""}.items()):
-            time = (2026, 1, day, 9, 0, 2 * second)
-            archive.writestr(zipfile.ZipInfo(f"Zoe_2001_assignsubmission_{name}", time), data)
-    return path
-
-
-def test_a_moodle_zips_times_order_downloads(tmp_path):
-    def attempts(day):
-        with zipfile.ZipFile(moodle_zip(tmp_path / "d.zip", day, WORKED)) as archive:
-            found = recognise(ZipItem.root("d.zip", tmp_path, archive).children())
-        return [upload.attempt for upload in found[1]]
-
-    assert attempts(9) == ["2026-01-09T09:00:02"] * 2
-    assert attempts(10) > attempts(9)
-
-
 @pytest.fixture
 def grade(tmp_path):
     """Runs `grade` on a folder of these files, and gives each student's total."""
@@ -223,6 +205,17 @@ def test_moodles_feedback_zip_suits_every_version(grade, tmp_path):
     assert feedback_names(tmp_path) == ["Zoe Sample_2001_assignsubmission_file_/feedback.html"]
 
 
+def test_an_older_moodle_zip_does_not_replace_a_newer_one(tmp_path):
+    (tmp_path / "sums.zip").write_bytes(STOCK.to_zip())
+    for day, work in ((10, WORKED), (9, HALF_DONE)):
+        with zipfile.ZipFile(tmp_path / f"{day}.zip", "w") as archive:
+            for at, (name, data) in enumerate([("file/hw.ipynb", work), ("onlinetext/a", b"")]):
+                time = (2026, 1, day, 9, 0, 2 * at)
+                archive.writestr(zipfile.ZipInfo(f"Zoe_2001_assignsubmission_{name}", time), data)
+        autograder("grade", "sums.zip", f"{day}.zip", "--jobs", 1, cwd=tmp_path)
+        assert read_grades(tmp_path / "results/sums")["2001"]["total"] == "4"
+
+
 def test_brightspace_without_a_space_before_the_dash(grade):
     work = {
         "31-40 - Zoe Sample- Jan 30, 2026 105 PM/hw.ipynb": WORKED,
@@ -231,3 +224,14 @@ def test_brightspace_without_a_space_before_the_dash(grade):
         "32-40 - Sample Two- Feb 2, 2026 900 AM - hw.ipynb": HALF_DONE,
     }
     assert grade(work) == {"31": "4", "32": "2"}
+
+
+@pytest.mark.parametrize(
+    ("lms", "totals"),
+    [("canvas", {"7": "4", "8": "2"}), ("none", {"zoe_7_70_hw": "4", "two_8_71_hw": "2"})],
+)
+def test_the_instructor_says_whose_download_it_is(grade, tmp_path, lms, totals):
+    write_files(tmp_path / "in", {"zoe_7_70_hw.ipynb": WORKED, "two_8_71_hw.ipynb": HALF_DONE})
+    said = autograder("grade", "sums.zip", "in", cwd=tmp_path, status=2).stderr
+    assert "zoe_7_70_hw.ipynb" in said and "--lms canvas" in said
+    assert grade({}, "--lms", lms) == totals
