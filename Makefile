@@ -18,9 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# An optional extra of nbgrader's adds a second to every start of otter, which would flatter us.
 benchmark: .venv/installed-benchmark
-	$(BIN)/python -m pip uninstall --quiet --yes rfc3987-syntax
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
@@ -31,8 +29,11 @@ $(BIN)/python:
 	$(BIN)/python -m compileall -q autograder refcheck
 	touch $@
 
+# JupyterLab and nbgrader bring rfc3987-syntax, and work without it. It adds a second to every start
+# of stock otter, which would slow the tests and flatter us in the benchmark.
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m pip uninstall --quiet --yes rfc3987-syntax
 	$(BIN)/python -m compileall -q autograder refcheck
 	touch $@ .venv/installed
 

@@ -59,7 +59,7 @@ def copy(built, tmp_path):
 def test_the_release_holds_only_what_is_public(built):
     release = built / "student_release" / "hw"
     files = {str(p.relative_to(release)): p.read_text() for p in release.rglob("*") if p.is_file()}
-    ours = {name for name in files if name.startswith("refcheck/")}
+    ours = {name for name in files if name.startswith(("refcheck/", "notebook_export/"))}
     assert files.keys() - ours == {
         *("hw.ipynb", "tests/q1.py", "tests/q2.py", "refcheck.json", "helper.py", "data/raw/a.csv")
     }
@@ -153,7 +153,7 @@ def test_files_that_no_build_wrote_are_kept(copy):
     (release / "hw.ipynb").write_text("typed in")
     write_source(copy, question(), files={"answers.py": ""})
     (assignment,) = build(copy, ["hw"])
-    assert [path.name for path in release.iterdir()] == ["hw.ipynb"]
+    assert {path.name for path in release.iterdir()} == {"hw.ipynb", "tests", "notebook_export"}
     kept = {path.name: path.read_text() for path in copy.glob("bundles/replaced/*/*")}
     assert kept == {"notes.txt": "mine", "hw.ipynb": "typed in"}
     assert "bundles/replaced/hw-" in assignment.notes[-1]

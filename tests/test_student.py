@@ -2,14 +2,12 @@
 
 import json
 import shutil
-import sysconfig
-import venv
-from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_support import install_kernel
 from nbclient import NotebookClient
-from support import RIGHT, ROOT, autograder, ols_notebook, read_grades
+from support import RIGHT, ROOT, ols_notebook
 
 WHAT_IS_INSTALLED = """
 import os, refcheck
@@ -18,18 +16,6 @@ try:
 except ImportError:
     print("no autograder;", os.path.relpath(refcheck.__file__))
 """
-
-
-def install_kernel(home):
-    """A Python that sees our libraries, but not the editable install of this project."""
-    venv.create(home / "python", symlinks=True)
-    packages = Path(sysconfig.get_path("purelib", vars={"base": home / "python"}))
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    python = str(home / "python" / "bin" / "python")
-    argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    spec = home / "kernels" / "student" / "kernel.json"
-    spec.parent.mkdir(parents=True)
-    spec.write_text(json.dumps({"argv": argv, "display_name": "Student", "language": "python"}))
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +35,7 @@ def session(tmp_path_factory):
         patch.setenv("JUPYTER_PATH", str(home))
         patch.delenv("PYTHONPATH", raising=False)
         resources = {"metadata": {"path": folder}}
-        NotebookClient(notebook, kernel_name="student", resources=resources).execute()
+        NotebookClient(notebook, resources=resources).execute()
     return folder, notebook
 
 
@@ -79,16 +65,13 @@ def test_a_blank_is_not_attempted_yet(session):
     assert "`r2_score` is not attempted yet" in shown(session, 'check("r2_score")')
 
 
-@pytest.mark.parametrize("code", ["grader.check_all()", "grader.export("])
-def test_summaries_cover_every_question(session, code):
-    text = shown(session, code)
+def test_the_summary_covers_every_question(session):
+    text = shown(session, "grader.check_all()")
     assert text.count("All test cases passed") == 2
     assert "element-wise product" in text
     assert "not attempted yet" in text
 
 
-def test_the_export_is_graded(session, ols_bundle, tmp_path):
-    (export,) = session[0].glob("*.zip")
-    autograder("grade", ols_bundle, export, "--out", tmp_path)
-    (row,) = read_grades(tmp_path).values()
-    assert [float(row[question]) for question in RIGHT] == [20, 25, 0, 0]
+def test_a_run_as_by_nbconvert_zips_nothing_and_says_what_to_do(session):
+    assert "hand in its .ipynb" in shown(session, ".export(")
+    assert not list(session[0].glob("*.zip"))

@@ -193,10 +193,9 @@ def _release(
     files = compiled.release_files | recording.shipped(recording.public_part(recorded, questions))
     for name, question in questions.items():
         addition = _saying_hidden_remain(question)
-        if f"tests/{name}.py" in files:
-            files[f"tests/{name}.py"] += addition.encode()
-        else:
-            notebook["metadata"]["otter"]["tests"][name] += addition
+        files[f"tests/{name}.py"] += addition.encode()
+        if embedded := notebook["metadata"].get("otter", {}).get("tests"):
+            embedded[name] += addition
     return replace(compiled, release_notebook=notebook, release_files=files).release()
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 import yaml
 
+from autograder.authoring import student_cells
 from autograder.authoring.markers import EQUIVALENT
 from autograder.authoring.otter_assign import assign, split_test
 from autograder.authoring.outline import Outline, SourceCell
@@ -97,6 +98,10 @@ def compile_source(
     if not outline.block("tests"):
         entries["tests/__init__.py"] = b""  # A bundle is known by its tests/ folder.
     release = json.loads(files.pop(notebook_name))
+    for notebook in (solution, release):
+        student_cells.rewrite_cells(notebook, outline)
+    student_cells.label_answer_cells(release, solution, outline)
+    files |= student_cells.files_beside(release)
     return Compiled(outline, settings, notebook_name, solution, release, files, entries)
 
 

@@ -70,6 +70,9 @@ def gather_settings(source: Source, outline: Outline) -> Settings:
         notes.append(f"Left out {', '.join(login)}: nothing logs in or uploads to Gradescope.")
     if pdfs := [key for key in ("solutions_pdf", "template_pdf") if config.pop(key, None)]:
         notes.append(f"No PDF is made for {' or '.join(pdfs)}; `otter assign` makes those.")
+    # It would tie `grader.check` to the notebook's name, through a .otter file.
+    if config.pop("save_environment", None):
+        notes.append("Left out save_environment: nothing is graded from the log.")
     # YAML reads these as numbers and dates.
     if config.get("name"):
         config["name"] = str(config["name"])

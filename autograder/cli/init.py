@@ -28,6 +28,6 @@ def init(folder: Path) -> None:
             "  autograder audit             # shows how good the tests are\n"
             "  autograder grade ols PATH    # grades a notebook, a folder or an LMS download\n\n"
             "For a lesson of your own, copy the notebook to assignments/NAME/NAME.ipynb,\n"
-            "and put NAME in place of ols in its first three cells."
+            "and put NAME in place of ols in its first two cells."
         )
     )

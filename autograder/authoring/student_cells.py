@@ -1,0 +1,83 @@
+"""Rewrites otter's first and last cells, which trust a file name that students change."""
+
+import pprint
+import re
+from pathlib import Path
+from typing import Any
+
+from autograder.authoring import notebook_export
+from autograder.authoring.markers import hidden_lines
+from autograder.authoring.outline import Outline
+
+ANSWER_TAG = "otter_answer_cell"
+METADATA_VERSION = 1
+# A package, since stock otter takes a second .py file beside a script for a second submission.
+_HELPER = "notebook_export/__init__.py"
+_NAMED = re.compile(
+    r"""(?m)^([ \t]*)([^#\n]*\bNotebook\([^()]*?)(?P<name>(["']).*?\.ipynb\4)(?=\s*[,)])"""
+)
+_GRADER = re.compile(r"(?m)^[ \t]*(\w+) *= *(?:otter\.)?Notebook\(")
+_ASK_TO_SAVE = "# Save your notebook first, then run this cell to export your submission."
+_EXPORT = """\
+{0}try:
+{0}    import notebook_export
+{0}except ImportError:
+{0}    print("Without the folder notebook_export, save this notebook and hand in its .ipynb file.")
+{0}else:
+{0}    notebook_export.export("""
+
+
+def rewrite_cells(notebook: dict[str, Any], outline: Outline) -> None:
+    """Whether otter wrote the calls to `Notebook` and `export`, or the instructor did."""
+    cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    graders = {"grader"}.union(*(_GRADER.findall("".join(cell["source"])) for cell in cells))
+    call = re.compile(rf"(?m)^([ \t]*)(?:{'|'.join(graders)})\.export\(")
+    for cell in cells:
+        text = _without_file_name("".join(cell["source"]), bool(_embedded_tests(notebook)))
+        text, exports = call.subn(lambda match: _EXPORT.format(match[1]), text)
+        if exports and cell["id"] not in outline.cells:
+            text = text.replace(_ASK_TO_SAVE, "# Saves this notebook and makes the zip to hand in.")
+            cell["metadata"]["tags"] = ["otter_ignore"]
+        cell["source"] = text.splitlines(keepends=True)
+
+
+def _without_file_name(text: str, has_tests: bool) -> str:
+    if not has_tests:
+        return _NAMED.sub(r"\1\2None", text).replace("Notebook(None)", "Notebook()")
+    # Handed out alone, the notebook has only the tests in its metadata, and must be named.
+    return _NAMED.sub(r"\1import os\n\1\2\g<name> if os.path.exists(\g<name>) else None", text)
+
+
+def _embedded_tests(notebook: dict[str, Any]) -> dict[str, Any]:
+    return dict(notebook["metadata"].get("otter", {}).get("tests", {}))
+
+
+def files_beside(release: dict[str, Any]) -> dict[str, bytes]:
+    """The export's code, and the tests as files, which otter finds under any notebook's name."""
+    files = {}
+    for name, test in _embedded_tests(release).items():
+        if isinstance(test, dict):
+            test = f"OK_FORMAT = True\n\ntest = {pprint.pformat(test, width=200)}\n"
+        files[f"tests/{name}.py"] = test.encode()
+    if any("notebook_export.export(" in "".join(cell["source"]) for cell in release["cells"]):
+        files[_HELPER] = Path(notebook_export.__file__).read_bytes()
+    return files
+
+
+def label_answer_cells(release: dict[str, Any], solution: dict[str, Any], outline: Outline) -> None:
+    """Lets the export tell which questions are unanswered."""
+    owners, owner = {}, ""
+    # Otter adds its place for a prose answer just before the model answer.
+    for cell in reversed(solution["cells"]):
+        if origin := outline.cells.get(cell["id"]):
+            owner = origin.question
+        if not origin or origin.block == "prompt" or hidden_lines(origin.text):
+            owners[cell["id"]] = owner
+    questions = []
+    for cell in release["cells"]:
+        if ANSWER_TAG in cell["metadata"].get("tags", ()) and cell["id"] in owners:
+            questions.append(owners[cell["id"]])
+            label = {"question": questions[-1], "blank": notebook_export.digest(cell)}
+            cell["metadata"][notebook_export.METADATA] = label
+    listed = {"version": METADATA_VERSION, "questions": list(dict.fromkeys(questions))}
+    release["metadata"][notebook_export.METADATA] = listed
