@@ -5,20 +5,24 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Literal
 
 from autograder.errors import UsageError
 from autograder.storage import from_json
 from autograder.submission import Cell
 
 MANIFEST_VERSION = 1
+RELEASES_VERSION = 1
 MANIFEST = "autograder.json"
 CONFIG = "otter_config.json"
 RECORDS = "files/refcheck.json"
 MAX_UNPACKED_BYTES = 4 << 30
+
+CellKind = Literal["code", "markdown", "raw"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,47 @@ class WrittenQuestion:
     stop: int
 
 
+@dataclass(frozen=True)
+class Release:
+    """One version of the notebook that students receive."""
+
+    cells: tuple[Cell, ...]
+    written: tuple[WrittenQuestion, ...]
+
+
+@dataclass(frozen=True)
+class _PackedRelease:
+    # Places in `Releases.cells`.
+    cells: tuple[int, ...]
+    written: tuple[WrittenQuestion, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Releases:
+    """Releases, oldest first. They share most of their cells, so each cell is stored once."""
+
+    version: int = RELEASES_VERSION
+    cells: tuple[tuple[CellKind, str], ...] = ()
+    releases: tuple[_PackedRelease, ...] = ()
+
+    @classmethod
+    def pack(cls, releases: Iterable[Release]) -> "Releases":
+        """Keeps only what finding the answers needs, and leaves out repeats."""
+        places: dict[tuple[CellKind, str], int] = {}
+        packed = dict.fromkeys(
+            _PackedRelease(
+                tuple(places.setdefault((c.kind, c.source), len(places)) for c in release.cells),
+                tuple(replace(each, points=0, model_answer="") for each in release.written),
+            )
+            for release in releases
+        )
+        return cls(cells=tuple(places), releases=tuple(packed))
+
+    def unpack(self) -> list[Release]:
+        cells = [Cell(*each) for each in self.cells]
+        return [Release(tuple(cells[i] for i in r.cells), r.written) for r in self.releases]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
     """What otter's own bundle does not say. A bundle from stock otter has the defaults."""
@@ -43,12 +88,19 @@ class Manifest:
     written: tuple[WrittenQuestion, ...] = ()
     # The untouched notebook that students receive.
     release: tuple[Cell, ...] = ()
+    # Those that students may have received before it.
+    earlier: Releases = Releases()
     # Installed modules that the solution and its tests import.
     imports: tuple[str, ...] = ()
     # Coarse upper bounds from the solution's run, from which default limits follow.
     slowest_step_seconds: float | None = None
     total_seconds: float | None = None
     peak_memory_mb: int | None = None
+
+    @property
+    def releases(self) -> list[Release]:
+        """Oldest first, ending with this one."""
+        return [*self.earlier.unpack(), Release(self.release, self.written)]
 
 
 @dataclass(frozen=True)

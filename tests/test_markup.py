@@ -3,8 +3,8 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from autograder.pages import markup
-from autograder.pages.markup import NO_PICTURE, render_markdown
+from autograder.classroom import markdown
+from autograder.classroom.markdown import NO_PICTURE, render_markdown
 
 PICTURE = "data:image/png;base64,AAAA"
 
@@ -58,7 +58,7 @@ def test_a_formula_that_cannot_be_typeset_is_shown_as_typed(latex):
 
 
 def test_pictures_that_were_handed_in_are_embedded():
-    large = PICTURE + "A" * 2 * markup.MAX_TEXT
+    large = PICTURE + "A" * 2 * markdown.MAX_TEXT
     page = parse(
         f"![](<attachment:a b.png>) <img src='./plots/c.png'> ![]({large}) ![](notes.txt)",
         files={"plots/c.png": b"\0\0\0", "notes.txt": b""},
@@ -69,9 +69,9 @@ def test_pictures_that_were_handed_in_are_embedded():
 
 def test_repeating_a_picture_cannot_blow_up_the_page():
     html = render_markdown("![](a.png) " * 1000, files={"a.png": bytes(4 << 20)})
-    assert 4 << 20 < len(html) < markup.MAX_PICTURE_BYTES + 500_000
+    assert 4 << 20 < len(html) < markdown.MAX_PICTURE_BYTES + 500_000
 
 
 def test_very_long_text_is_shown_as_typed():
-    text = "<div>" * markup.MAX_TEXT
+    text = "<div>" * markdown.MAX_TEXT
     assert parse(text).pre.text == text

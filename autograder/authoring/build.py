@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.authoring import publishing
 from autograder.authoring.assembly import Assignment, assemble, start_engine
+from autograder.authoring.release_history import with_earlier_releases
 from autograder.authoring.sources import Refused, Source, find_sources
 from autograder.errors import AutograderError, require_above_zero
 
@@ -30,7 +31,7 @@ def build(
     with start_engine(sources) as engine:
         for source in sources:
             try:
-                assignment = assemble(engine, source, timeout)
+                assignment = with_earlier_releases(assemble(engine, source, timeout))
             except Refused as refusal:
                 failures.append(_explain_refusal(source, refusal))
                 continue

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.authoring.assembly import Assignment
+from autograder.authoring.release_history import save_history
 from autograder.authoring.settings import LITTER
 from autograder.storage import Damaged, from_json, to_json, write_atomically
 
@@ -55,6 +56,7 @@ def publish(assignment: Assignment) -> list[str]:
             f"The release held files that no build here wrote ({listed}). They are now in "
             f"{kept.relative_to(source.course)}."
         )
+    save_history(assignment)
     write_atomically(source.bundle, assignment.bundle.to_zip())
     for name in set(outdated) - release.keys():
         (source.release / name).unlink()

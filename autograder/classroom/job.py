@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from autograder.bundle import Bundle
-from autograder.classroom.written import find_answers
+from autograder.classroom.written import ANSWERS_VERSION, find_answers
 from autograder.engine.limits import Limits
 from autograder.engine.supervisor import Engine
 from autograder.errors import Unreadable
@@ -31,7 +31,13 @@ def do_job(
         grading = engine.grade(bundle, submission, limits)
         found = find_answers(bundle.manifest, submission)
         answers = {name: answer.digest for name, answer in found.items()}
-        result = replace(job.result, status=Status.GRADED, grading=grading, answers=answers)
+        result = replace(
+            job.result,
+            status=Status.GRADED,
+            grading=grading,
+            answers=answers,
+            answers_version=ANSWERS_VERSION,
+        )
     except Unreadable as error:
         result = replace(job.result, status=Status.UNREADABLE, reason=str(error))
     except Exception as error:

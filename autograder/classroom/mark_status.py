@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from autograder.classroom.folder import Column
 from autograder.classroom.marks import CountedMark, History, Mark, Marks, Override
+from autograder.classroom.written import UNTOUCHED
 from autograder.results import Result
 
 
@@ -119,6 +120,8 @@ def _key(marks: dict[str, Mark], past: list[CountedMark], result: Result, answer
     for each in reversed(past):
         # Version 1 left out pictures, and shifted when the release was reworded.
         same_work = each.answers_version == 1 and each.submission == result.submission_digest
-        if same_work or each.answer == answer:
+        # After a renumbering, what was marked is the answer to another question.
+        moved = each.mark != UNTOUCHED and each.mark in result.answers.values()
+        if each.answer == answer or (same_work and not moved):
             return each.mark
     return answer

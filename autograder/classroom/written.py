@@ -14,12 +14,19 @@ from itertools import groupby
 from typing import NamedTuple
 
 from autograder.bundle import Manifest, WrittenQuestion, digest_files
+from autograder.classroom.releases import (
+    BOILERPLATE,
+    prompt_start,
+    release_of,
+    with_typos_mended,
+    words_of,
+)
 from autograder.submission import Cell, Submission
 
 UNTOUCHED = "untouched"
-_BOILERPLATE = re.compile(
-    r"<!-- (?:BEGIN|END) QUESTION -->|_?Type your answer here, replacing this text\._?"
-)
+NOT_ASKED = "not-asked"
+# Of the digests. Those of version 1 leave out picture files, and change with the release.
+ANSWERS_VERSION = 2
 # A shorter line may begin a student's own sentence by chance.
 _DISTINCTIVE_LENGTH = 20
 
@@ -32,6 +39,8 @@ class Answer:
     digest: str
     # Nothing stood in the answer's place, so this is the text that the student added elsewhere.
     misplaced: bool = False
+    # The student's release words the question otherwise.
+    reworded: bool = False
 
     @property
     def untouched(self) -> bool:
@@ -44,36 +53,45 @@ class _Line(NamedTuple):
 
     @property
     def words(self) -> str:
-        # A notebook exported as a script has its prose in comments or strings.
-        return " ".join(self.text.split()).strip('#" ')
+        return words_of(self.text)
 
 
 def find_answers(manifest: Manifest, submission: Submission) -> dict[str, Answer]:
     """Every written question's answer, by the question's name."""
-    release, cells = manifest.release, submission.cells
     if not manifest.written:
         return {}
-    slots = {i for question in manifest.written for i in range(question.start, question.stop)}
+    begun_on = release_of(manifest, submission.cells)
+    release, written = begun_on.cells, begun_on.written
+    cells = with_typos_mended(submission.cells, begun_on)
+    slots = {i for question in written for i in range(question.start, question.stop)}
     gaps = _gaps(release, slots, cells)
-    found: dict[str, list[_Line]] = {question.name: [] for question in manifest.written}
+    found: dict[WrittenQuestion, list[_Line]] = {question: [] for question in written}
     for missing, added in gaps:
-        if asked := [q for q in manifest.written if missing.start <= q.start <= missing.stop]:
+        if asked := [q for q in written if missing.start <= q.start <= missing.stop]:
             given = _lines(release, (i for i in missing if i not in slots))
             lines, landmarks = _align(given, _lines(cells, added))
             for question in asked:
-                found[question.name] += _cut(question, release, cells, given, lines, landmarks)
+                found[question] += _cut(question, release, cells, given, lines, landmarks)
 
     claimed = {line.cell for lines in found.values() for line in lines if line.words}
-    answers = {}
-    for question in manifest.written:
-        first = _prompt_start(question, release)
+
+    def answer_to(present: WrittenQuestion) -> Answer:
+        question = next((each for each in written if each.name == present.name), None)
+        if not question:
+            answer = _answer(submission, _strays(release, cells, gaps, claimed, len(release)), True)
+            return answer if answer.cells else Answer({}, NOT_ASKED)
+        first = prompt_start(question, release)
+        onward = [gap for gap in gaps if gap[0].stop >= first]
         # A prompt of several cells invites answers between them.
         within = [gap for gap in gaps if first < gap[0].stop < question.start]
-        lines = _strays(release, cells, within, claimed, first) + found[question.name]
-        if misplaced := _is_untouched(question, release, lines):
-            lines = _strays(release, cells, gaps, claimed, first)
-        answers[question.name] = _answer(submission, lines, misplaced)
-    return answers
+        lines = _strays(release, cells, within, claimed, first) + found[question]
+        answer = _answer(submission, lines, False)
+        # The release may link to a picture that the student has only to hand in.
+        if _is_untouched(question, release, lines) and not any(_pictures(answer.cells, submission)):
+            answer = _answer(submission, _strays(release, cells, onward, claimed, first), True)
+        return replace(answer, reworded=question.prompt != present.prompt)
+
+    return {question.name: answer_to(question) for question in manifest.written}
 
 
 def _gaps(
@@ -85,7 +103,7 @@ def _gaps(
     places = {
         text: place
         for place, text in enumerate(texts)
-        if counts[text] == 1 and place not in slots and _BOILERPLATE.sub("", text).strip()
+        if counts[text] == 1 and place not in slots and BOILERPLATE.sub("", text).strip()
     }
     added: dict[int, list[int]] = {-1: []}
     place = -1
@@ -106,7 +124,7 @@ def _lines(cells: Sequence[Cell], indices: Iterable[int]) -> list[_Line]:
     return [
         _Line(index, text)
         for index in indices
-        for text in _BOILERPLATE.sub("", cells[index].source).splitlines()
+        for text in BOILERPLATE.sub("", cells[index].source).splitlines()
     ]
 
 
@@ -179,12 +197,6 @@ def _is_untouched(question: WrittenQuestion, release: Sequence[Cell], lines: lis
     return not typed or (typed == blank and not complete)
 
 
-def _prompt_start(question: WrittenQuestion, release: Sequence[Cell]) -> int:
-    opening = question.prompt.strip().partition("\n")[0]
-    prompts = (i for i in range(question.start) if opening and opening in release[i].source)
-    return max(prompts, default=question.start - 1)
-
-
 def _strays(
     release: Sequence[Cell],
     cells: Sequence[Cell],
@@ -198,7 +210,7 @@ def _strays(
         prose = [i for i in added if cells[i].kind != "code" and i not in claimed]
         # Earlier cells that were edited, such as a line for the student's name, come first.
         del prose[: sum(release[i].kind != "code" for i in missing if i < first)]
-        if prose and missing.stop >= first:
+        if prose:
             known = {line.words for line in _lines(release, missing)} | {""}
             strays += [line for line in _lines(cells, prose) if line.words not in known]
     return strays
@@ -213,6 +225,10 @@ def _answer(submission: Submission, lines: list[_Line], misplaced: bool) -> Answ
         return Answer({}, UNTOUCHED)
     parts = [word for cell in cells.values() for word in cell.source.split()]
     parts += [repr(cell.attachments) for cell in cells.values() if cell.attachments]
+    parts += [
+        digest_files({"picture": submission.files[name]}) if name else "[no picture]"
+        for name in _pictures(cells, submission)
+    ]
     if code := [index for index, cell in cells.items() if cell.kind == "code"]:
         # What code draws depends on all that ran before it, and on the files beside it.
         ran = (cell.source for cell in submission.cells[: max(code) + 1] if cell.kind == "code")
@@ -220,3 +236,16 @@ def _answer(submission: Submission, lines: list[_Line], misplaced: bool) -> Answ
         parts.append(digest_files(submission.files))
     digest = hashlib.sha256("\n".join(parts).encode(errors="backslashreplace"))
     return Answer(cells, digest.hexdigest()[:20], misplaced)
+
+
+def _pictures(cells: dict[int, Cell], submission: Submission) -> list[str | None]:
+    """The picture files that these cells link to. None stands for one that was not handed in."""
+    texts = [
+        c.source for c in cells.values() if c.kind == "markdown" and re.search(r"!\[|<", c.source)
+    ]
+    if not texts:
+        return []
+    # Slow to import, and most answers do without it.
+    from autograder.classroom.markdown import linked_pictures
+
+    return [name for text in texts for name in linked_pictures(text, submission.files)]

@@ -9,11 +9,12 @@ from werkzeug.exceptions import HTTPException
 from autograder.classroom.folder import Column
 from autograder.classroom.grades import GradeRow
 from autograder.classroom.mark_status import MarkFinder
+from autograder.classroom.markdown import render_markdown
 from autograder.classroom.marks import Mark, Override, SavedComment, read_history
 from autograder.classroom.written import UNTOUCHED, find_answers
 from autograder.errors import AutograderError, UsageError
 from autograder.pages.desk import Desk, Pile, Stack, alias, parse_points
-from autograder.pages.markup import render_markdown, render_prompt
+from autograder.pages.markup import render_prompt
 from autograder.pages.outputs import Outputs, Runner
 from autograder.pages.templating import render
 from autograder.results import Status

@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from autograder.classroom.folder import file_stem
 from autograder.classroom.grades import format_points, is_full
-from autograder.pages.markup import data_url, render_cell, render_code, render_text
+from autograder.classroom.markdown import data_url
+from autograder.pages.markup import render_cell, render_code, render_text
 from autograder.results import Status, Trouble
 
 STATUS_WORDS = {
