@@ -5,18 +5,17 @@ import json
 import os
 import shutil
 import socket
-import subprocess
 import zipfile
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import nbformat
 import pytest
 import requests
 from bs4 import BeautifulSoup
+from marking_support import at, load, marking
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 from playwright.sync_api import expect, sync_playwright
-from support import COMMAND, autograder, read_grades
+from support import autograder, read_grades
 
 from autograder.engine.confine import START_VARIABLE
 
@@ -145,17 +144,6 @@ def page(browser):
         yield context.new_page()
 
 
-@contextmanager
-def marking(results):
-    """The address of a running `mark`, which is killed without warning afterwards."""
-    command = [*COMMAND, "mark", results, "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[-1]
-        finally:
-            server.kill()
-
-
 def read(path):
     return BeautifulSoup(path.read_bytes(), "html.parser")
 
@@ -166,10 +154,6 @@ def feedback(results, student):
 
 def section(page, title):
     return " ".join(page.find("h2", string=title).find_parent("section").get_text(" ").split())
-
-
-def at(address, path):
-    return urlsplit(address)._replace(path=path).geturl()
 
 
 def press(page, key):
@@ -226,12 +210,12 @@ def test_the_class_report(reported):
 def test_the_feedback_zip_uses_the_downloads_folders(reported):
     with zipfile.ZipFile(reported / "results" / "report" / "feedback.zip") as archive:
         assert len(archive.namelist()) == 7
-        page = archive.read("Zoë Sämple_1_assignsubmission_file/feedback.html")
+        page = archive.read("Zoë Sämple_1_assignsubmission_file_/feedback.html")
     assert page == (reported / "results" / "report" / "students" / "1.html").read_bytes()
 
 
 def test_a_second_report_runs_nothing_and_drops_who_left(results):
-    (results / "students" / "2.json").unlink()
+    autograder("attempts", results, 2, "--use", "none")
     before = {path: path.stat().st_mtime_ns for path in results.glob("outputs/*")}
     autograder("report", results)
     after = {path: path.stat().st_mtime_ns for path in results.glob("outputs/*")}
@@ -304,7 +288,7 @@ def test_marks_by_keyboard_survive_a_kill_and_reach_grades_feedback_and_export(r
         comment = feedback(results, student).select_one("#question-2 .note")
         assert "Say why" in comment.text and comment.math
     sheet, filled = results / "sheet.csv", results / "filled.csv"
-    rows = [f"Participant {number},Sample,,10.00," for number in CLASS]
+    rows = [f"Participant {number},{name},,10.00," for number, (name, *_) in CLASS.items()]
     sheet.write_text(
         "\n".join(["Identifier,Full name,Grade,Maximum Grade,Last modified (grade)", *rows])
     )
@@ -389,7 +373,7 @@ def test_the_server_needs_its_token_and_refuses_other_sites(results):
         assert "default-src 'none'" in session.post(target, form).headers["Content-Security-Policy"]
         assert json.loads((results / "marks.json").read_bytes())["version"] == 2
         assert read_grades(results)["4"]["why"] == "5"
-        session.post(target, {"clear": ""})
+        load(target).submit("why", clear="")
         assert read_grades(results)["4"]["why"] == ""
 
 

@@ -107,20 +107,30 @@ def is_full(score: float, points: float) -> bool:
 
 
 def write_grades(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
-    """Also records who has inherited a mark, so call it before results are replaced, and after."""
+    """Also records the marks that count, as `record_marks` does."""
     with marks_lock(folder):
         run, results = folder.run(), folder.results() if results is None else list(results)
-        with editing_history(folder) as history:
-            finder = MarkFinder(read_marks(folder), history)
-            for result in results:
-                finder.record(run.columns, result)
-        rows = rows_of(run, finder, results)
+        rows = rows_of(run, _record(folder, run, results), results)
         text = io.StringIO()
         table = csv.writer(text)
         table.writerow([*_BEFORE, *_titles(run), *_AFTER])
         table.writerows(map(_cells, rows))
         write_atomically(folder.grades_path, text.getvalue().encode(errors="replace"))
     return rows
+
+
+def record_marks(folder: ResultsFolder, run: Run, results: Iterable[Result]) -> None:
+    """Call this before results are replaced, so that a change under a mark can be flagged."""
+    with marks_lock(folder):
+        _record(folder, run, results)
+
+
+def _record(folder: ResultsFolder, run: Run, results: Iterable[Result]) -> MarkFinder:
+    with editing_history(folder) as history:
+        finder = MarkFinder(read_marks(folder), history)
+        for result in results:
+            finder.record(run.columns, result)
+    return finder
 
 
 def _titles(run: Run) -> list[str]:

@@ -69,9 +69,9 @@ class MarkFinder:
 
     def override(self, column: Column, result: Result) -> OverrideStatus:
         student, work = result.student.id, result.submission_digest
-        overrides = self.marks.overrides_of(student, column.name)
-        own = next((each for each in overrides if each.submission_digest == work), None)
+        own = self.marks.override_for(student, column.name, work)
         if not own:
+            overrides = self.marks.overrides_of(student, column.name)
             accepted = work in self.marks.accepted.get(student, {}).get(column.name, [])
             return OverrideStatus(lapsed=overrides[0] if overrides and not accepted else None)
         if own.out_of not in (None, column.points):

@@ -78,6 +78,10 @@ class Marks:
         earlier = self.earlier_overrides.get(student, {}).get(question, [])
         return [latest, *earlier] if latest else earlier
 
+    def override_for(self, student: str, question: str, submission: str) -> Override | None:
+        known = self.overrides_of(student, question)
+        return next((each for each in known if each.submission_digest == submission), None)
+
     def set_override(
         self, student: str, question: str, submission: str, override: Override | None
     ) -> None:

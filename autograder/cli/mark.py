@@ -12,7 +12,7 @@ from autograder.cli import options
     type=click.IntRange(0, 65535),
     default=0,
     metavar="N",
-    help="Port on 127.0.0.1. [default: any free one]",
+    help="Port on 127.0.0.1. [default: a free one]",
 )
 @click.option("--no-browser", is_flag=True, help="Print the address without opening it.")
 def mark(folder: Path, port: int, no_browser: bool) -> None:
@@ -22,15 +22,22 @@ def mark(folder: Path, port: int, no_browser: bool) -> None:
     once, and survives a regrade. Only this machine can reach the page, and only with the token
     in the printed address. Stop with Ctrl-C.
     """
+    import tempfile
     import threading
     import webbrowser
 
     from autograder.pages.server import serve
+    from autograder.pages.templating import render
 
     def announce(address: str) -> None:
         click.echo(f"Marking at {address}\nEach mark is saved at once. Stop with Ctrl-C.")
         if not no_browser:
+            # Other users of this machine can read a command line, but not this file.
+            page = Path(private, "open.html")
+            page.touch(mode=0o600)
+            page.write_bytes(render("open.html", address=address))
             # Some browsers do not return until the page has loaded.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
 
-    serve(folder, port=port, ready=announce)
+    with tempfile.TemporaryDirectory(prefix="autograder-") as private:
+        serve(folder, port=port, ready=announce)

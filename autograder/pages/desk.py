@@ -1,142 +1,121 @@
-"""What the marker works on: the class's answers in piles, kept in step with the folder."""
+"""What the marker works on: the class's answers in piles, as the folder holds them now."""
 
 import hashlib
-import math
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, lru_cache
 
-from autograder.bundle import WrittenQuestion
-from autograder.classroom.folder import ResultsFolder, read_result
-from autograder.classroom.grades import DECIMALS, GradeRow, format_points, write_grades
-from autograder.classroom.marks import Mark, Marks, editing_marks, marks_path, read_marks
+from autograder.bundle import Bundle, WrittenQuestion
+from autograder.classroom.folder import Column, ResultsFolder
+from autograder.classroom.grades import DECIMALS, format_points
+from autograder.classroom.mark_status import MarkFinder, MarkStatus
+from autograder.classroom.marks import Mark, read_history, read_marks
 from autograder.classroom.written import UNTOUCHED
 from autograder.errors import UsageError
 from autograder.results import Result, Status
-
-SETTLED_NS = 2 * 10**9
 
 
 @dataclass(frozen=True)
 class Pile:
     """The students who gave one and the same answer."""
 
-    question: str
     digest: str
-    rows: list[GradeRow] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    statuses: list[MarkStatus] = field(default_factory=list)
 
     @property
-    def mark(self) -> Mark | None:
-        marks = [row.marks.get(self.question) for row in self.rows]
-        return marks[0] if all(marks) else None
+    def marks(self) -> list[Mark]:
+        """Several only where version 1 took this answer for several."""
+        return list({each.key: each.mark for each in self.statuses if each.mark}.values())
 
     @property
-    def changed(self) -> bool:
-        return any(self.question in row.changed for row in self.rows)
+    def flags(self) -> list[tuple[Result, Mark]]:
+        """Those whose answer or points changed, each with the mark that they had."""
+        pairs = zip(self.results, self.statuses, strict=True)
+        return [(result, status.earlier) for result, status in pairs if status.earlier]
 
     @property
-    def students(self) -> dict[str, str]:
-        return {row.result.student.id: row.result.submission_digest for row in self.rows}
+    def done(self) -> bool:
+        return all(each.mark and not each.earlier for each in self.statuses)
 
 
 @dataclass(frozen=True)
 class Stack:
     """One question's piles: untouched answers first, then an order that says nothing of names."""
 
+    number: int
     question: WrittenQuestion
     piles: list[Pile]
 
-    @cached_property
-    def left(self) -> int:
-        return sum(pile.mark is None for pile in self.piles)
+    def left(self, after: str = "") -> list[Pile]:
+        """What is unmarked or flagged, going round from the answer with this digest."""
+        start = self.place(after) or 0
+        return [pile for pile in self.piles[start:] + self.piles[:start] if not pile.done]
 
-    def next_unmarked(self, start: int = 0) -> Pile | None:
-        piles = self.piles[start:] + self.piles[:start]
-        return next((pile for pile in piles if not pile.mark), None)
+    def place(self, digest: str) -> int | None:
+        return next((at for at, pile in enumerate(self.piles) if pile.digest == digest), None)
 
 
 class Desk:
-    """For one thread at a time. `grade` or a second `mark` may change the folder meanwhile."""
+    """Made anew for each request, since `grade` or a second `mark` may change the folder."""
 
-    def __init__(self, folder: ResultsFolder) -> None:
-        self.folder = folder
-        self._students = folder.result_path("any").parent
-        self._results: dict[Path, tuple[object, Result]] = {}
-        self._results_stamp: object = None
-        self._run_stamp: object = None
-        self._stamps: object = None
-        self.refresh()
+    def __init__(self, folder: ResultsFolder, results: list[Result] | None = None) -> None:
+        self.folder, self.run = folder, folder.run()
+        self.bundle = _bundle(folder, self.run.grader_digest)
+        self.results = folder.results() if results is None else results
+        self.finder = MarkFinder(read_marks(folder), read_history(folder))
+        self.columns = {column.name: column for column in self.run.columns}
 
-    def refresh(self) -> None:
-        """Catch up with the folder, and bring `grades.csv` up to date with it."""
-        run_stamp = _stamp(self.folder.run_path)
-        if not run_stamp or run_stamp != self._run_stamp:
-            self.run, self.bundle = self.folder.run(), self.folder.bundle()
-            self._run_stamp = run_stamp
-        stamps = run_stamp, _stamp(marks_path(self.folder)), self._students_stamp()
-        if stamps == self._stamps:
-            return
-        self.rows = write_grades(self.folder, self._current_results())
-        self.marks = read_marks(self.folder)
+    @cached_property
+    def stacks(self) -> list[Stack]:
         written = {column.name for column in self.run.columns if column.written}
-        self.stacks = [self._stack(q) for q in self.bundle.manifest.written if q.name in written]
-        self._stamps = stamps
+        questions = [each for each in self.bundle.manifest.written if each.name in written]
+        return [self._stack(number, question) for number, question in enumerate(questions, 1)]
 
-    @contextmanager
-    def editing(self) -> Iterator[Marks]:
-        with editing_marks(self.folder) as marks:
-            yield marks
-        self._stamps = None
-        self.refresh()
-
-    def _students_stamp(self) -> object:
-        """Results are renamed into place, which shows in their folder's time."""
-        stamp = _stamp(self._students)
-        # Within one tick of a coarse clock, a further change would not show.
-        return object() if stamp and abs(time.time_ns() - stamp[1]) < SETTLED_NS else stamp
-
-    def _current_results(self) -> Iterator[Result]:
-        """Lazy, so that it runs under the lock and never undoes what `grade` has just written."""
-        if (folder_stamp := self._students_stamp()) != self._results_stamp:
-            known, results = self._results, {}
-            for path in self._students.glob("*.json"):
-                if stamp := _stamp(path):
-                    unchanged = path in known and known[path][0] == stamp
-                    results[path] = known[path] if unchanged else (stamp, read_result(path))
-            self._results, self._results_stamp = results, folder_stamp
-        yield from (result.as_of(self.run.grader_digest) for _, result in self._results.values())
-
-    def _stack(self, question: WrittenQuestion) -> Stack:
+    def _stack(self, number: int, question: WrittenQuestion) -> Stack:
         piles: dict[str, Pile] = {}
-        for row in self.rows:
-            digest = row.result.answers.get(question.name)
-            if digest and row.result.status == Status.GRADED:
-                piles.setdefault(digest, Pile(question.name, digest)).rows.append(row)
+        # Work that awaits a regrade still has its answers, so marking can go on.
+        for result in self.results:
+            if digest := result.answers.get(question.name):
+                pile = piles.setdefault(digest, Pile(digest))
+                pile.results.append(result)
+                pile.statuses.append(self.finder.mark(self.columns[question.name], result))
         order = sorted(piles, key=lambda digest: (digest != UNTOUCHED, digest))
-        return Stack(question, [piles[digest] for digest in order])
+        return Stack(number, question, [piles[digest] for digest in order])
+
+    @property
+    def ungraded(self) -> int:
+        return sum(result.status == Status.GRADER_ERROR for result in self.results)
+
+    @cached_property
+    def flagged_overrides(self) -> list[tuple[Result, Column]]:
+        return [
+            (result, column)
+            for result in self.results
+            if result.student.id in self.finder.marks.overrides
+            for column in self.run.columns
+            if column.name in result.scores and self.finder.override(column, result).changed
+        ]
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
-    try:
-        status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
+@lru_cache(maxsize=1)
+def _bundle(folder: ResultsFolder, grader_digest: str) -> Bundle:
+    """A bundle can hold gigabytes of data, and changes only with the digest."""
+    return folder.bundle()
 
 
-def alias(row: GradeRow) -> str:
+def short_digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:10]
+
+
+def alias(result: Result) -> str:
     """Stands for a student in addresses, and on pages while names are hidden."""
-    return hashlib.sha256(ascii(row.result.student.id).encode()).hexdigest()[:10]
+    return short_digest(result.student.id)
 
 
 def parse_points(text: str, most: float) -> float:
-    try:
-        points = float(text.replace(",", "."))
-    except ValueError:
-        points = math.nan
-    if not 0 <= points <= round(most, DECIMALS):
+    # `float` alone would also take 1_0 and 1e1.
+    is_number = re.fullmatch(r"\d+[.,]?\d*|[.,]\d+", text.strip())
+    if not is_number or (points := float(text.replace(",", "."))) > round(most, DECIMALS):
         raise UsageError(f"Give a number of points from 0 to {format_points(most)}.")
-    return min(abs(points), most)
+    return min(points, most)

@@ -29,7 +29,7 @@ TROUBLE_WORDS = {
 }
 _STATIC = {
     name: Markup((files(__package__) / "static" / name).read_text("utf-8"))
-    for name in ("page.css", "sort.js", "keys.js")
+    for name in ("page.css", "sort.js", "keys.js", "drafts.js")
 }
 
 
@@ -41,7 +41,7 @@ def _allowed(name: str) -> str:
 POLICY = (
     "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; "
     f"style-src {_allowed('page.css')}; style-src-attr 'unsafe-inline'; "
-    f"script-src {_allowed('sort.js')} {_allowed('keys.js')}"
+    f"script-src {_allowed('sort.js')} {_allowed('keys.js')} {_allowed('drafts.js')}"
 )
 
 _TEMPLATES = Environment(

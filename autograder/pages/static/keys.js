@@ -7,12 +7,14 @@ if (form) {
     points.focus({ preventScroll: true });
     points.select();
   };
-  const edited = () => [points, comment].some((field) => field.value !== field.defaultValue);
-  let saving = false;
+  // The points that kept comments gave, for as long as the marker has typed no others.
+  let suggested = null;
 
-  form.addEventListener("submit", () => (saving = true));
-  window.addEventListener("beforeunload", (event) => {
-    if (edited() && !saving) event.preventDefault();
+  // Leaving by the menu frees this answer for other markers. Opening a new tab does not.
+  document.querySelector("nav").addEventListener("click", (event) => {
+    const link = event.target.closest("a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    link.search += `&leaving=${new URL(form.action).searchParams.get("tab")}`;
   });
 
   form.addEventListener("click", ({ target }) => {
@@ -20,8 +22,13 @@ if (form) {
     if (!saved) return;
     if (!comment.value.includes(saved.comment)) {
       comment.value = [comment.value.trim(), saved.comment].filter(Boolean).join("\n\n");
+      if (points.value === suggested && saved.points) {
+        const left = Number(suggested) - (form.dataset.most - saved.points);
+        suggested = points.value = String(Math.max(0, Number(left.toFixed(5))));
+      }
     }
-    points.value ||= saved.points;
+    if (!points.value && saved.points) suggested = points.value = saved.points;
+    form.dispatchEvent(new Event("input"));
     focusPoints();
   });
 
@@ -33,7 +40,7 @@ if (form) {
     } else if (event.key === "Enter" && (event.target === points || (typing && !event.shiftKey))) {
       event.preventDefault();
       // A key that is held down must not go on to mark the next answer.
-      if (!event.repeat) form.requestSubmit();
+      if (!event.repeat) form.elements.save.click();
     } else if (!typing && /^[a-z]$/.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey)) {
       event.preventDefault();
       document.querySelector(`[data-key="${event.key}"]`)?.click();
