@@ -1,9 +1,11 @@
 """Makes the attempts of a results folder that has none on record, as one of version 1."""
 
 import re
+from dataclasses import replace
 
 from autograder.classroom.attempts import Attempt, Attempts, History
 from autograder.classroom.folder import ResultsFolder
+from autograder.lms.gradescope import in_utc
 from autograder.results import Result, Status
 
 
@@ -15,7 +17,11 @@ def read_attempts(folder: ResultsFolder) -> Attempts:
 
 
 def _history(folder: ResultsFolder, result: Result) -> History:
-    student = result.student
+    # Version 1 left out an underscore that Moodle needs.
+    page = result.student.feedback_path.replace(
+        "_assignsubmission_file/", "_assignsubmission_file_/"
+    )
+    student = replace(result.student, feedback_path=page)
     attempt = Attempt(
         digest=result.submission_digest,
         origin=result.origin,
@@ -36,4 +42,6 @@ def _order(result: Result) -> str:
     if student.lms == "canvas":
         upload = re.search(r"_(\d+)_feedback\.html$", student.feedback_path)
         return upload[1].zfill(20) if upload else ""
+    if student.lms == "gradescope":
+        return in_utc(student.submitted_at)
     return student.submitted_at if re.match(r"\d{4}-\d\d-\d\dT", student.submitted_at) else ""

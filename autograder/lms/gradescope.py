@@ -44,7 +44,7 @@ def _read(items: list[Item]) -> list[Upload]:
                 student = Student(
                     ids[0], name, "gradescope", submitted_at=time, aliases=tuple(ids[1:])
                 )
-                uploads.append(Upload(student, folder, "", _in_utc(time)))
+                uploads.append(Upload(student, folder, "", in_utc(time)))
     except (yaml.YAMLError, AttributeError, RecursionError, Unreadable) as error:
         raise UsageError(
             f"{metadata.path} cannot be read, so it is unknown whose submissions these are. "
@@ -65,7 +65,7 @@ def _by_email_if_shared(uploads: list[Upload]) -> list[Upload]:
     ]
 
 
-def _in_utc(time: str) -> str:
+def in_utc(time: str) -> str:
     try:
         return datetime.fromisoformat(time).astimezone(UTC).isoformat()
     except (ValueError, OverflowError):
