@@ -28,7 +28,7 @@ def releases(tmp_path_factory):
     course = tmp_path_factory.mktemp("course")
     cells = [OWN_START, *question(["given = 1", "x = 2  # SOLUTION"], "x == 2"), *PROMPTED, OWN_END]
     write_source(course, cells, "init_cell: false\nexport_cell: false\nsave_environment: true")
-    write_source(course, question("x = 2  # SOLUTION", "x == 2"), name="plain")
+    write_source(course, question("x = 2  # SOLUTION", "x == len('é€')"), name="plain")
     autograder("build", cwd=course)
     return course / "student_release"
 
@@ -124,3 +124,16 @@ def test_a_notebook_that_is_handed_out_alone_still_checks(releases, tmp_path):
     script = f"{first}\nx = 2\nprint(grader.check('q1'))\n{last}"
     shown = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert "All test cases passed" in shown and "hand in its .ipynb" in shown
+
+
+def test_checks_work_in_any_locale(releases, tmp_path):
+    shutil.copytree(releases / "plain" / "tests", tmp_path / "tests")
+    command = [sys.executable, "-c", "import otter; x = 2; print(otter.Notebook().check('q1'))"]
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    assert b"cases passed" in subprocess.check_output(command, cwd=tmp_path, env=ascii_only)
+
+
+def test_on_colab_the_student_is_sent_to_its_download(releases):
+    script = "import sys, notebook_export as e; sys.modules['google.colab'] = sys; e.export()"
+    shown = subprocess.check_output([sys.executable, "-c", script], cwd=releases / "hw", text=True)
+    assert "File > Download" in shown

@@ -1,12 +1,13 @@
 """Rewrites otter's first and last cells, which trust a file name that students change."""
 
+import ast
 import pprint
 import re
 from pathlib import Path
 from typing import Any
 
 from autograder.authoring import notebook_export
-from autograder.authoring.markers import hidden_lines
+from autograder.authoring.markers import hidden_lines, parses
 from autograder.authoring.outline import Outline
 
 ANSWER_TAG = "otter_answer_cell"
@@ -58,10 +59,17 @@ def files_beside(release: dict[str, Any]) -> dict[str, bytes]:
     for name, test in _embedded_tests(release).items():
         if isinstance(test, dict):
             test = f"OK_FORMAT = True\n\ntest = {pprint.pformat(test, width=200)}\n"
-        files[f"tests/{name}.py"] = test.encode()
+        files[f"tests/{name}.py"] = _escaped(test).encode()
     if any("notebook_export.export(" in "".join(cell["source"]) for cell in release["cells"]):
         files[_HELPER] = Path(notebook_export.__file__).read_bytes()
     return files
+
+
+def _escaped(code: str) -> str:
+    """In ASCII where that means the same, as otter reads a test file in the student's locale."""
+    escaped = code.encode("ascii", "backslashreplace").decode()
+    parsed = parses(code) and parses(escaped)
+    return escaped if parsed and ast.dump(ast.parse(escaped)) == ast.dump(ast.parse(code)) else code
 
 
 def label_answer_cells(release: dict[str, Any], solution: dict[str, Any], outline: Outline) -> None:
