@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.bundle import Manifest, WrittenQuestion
-from autograder.classroom.written import find_answers
+from autograder.bundle import Manifest, Release, Releases, WrittenQuestion
+from autograder.classroom.written import NOT_ASKED, find_answers
 from autograder.submission import Cell, Submission
 
 
@@ -152,6 +152,83 @@ def test_different_pasted_pictures_are_different_answers():
         return find({"why": [cell]})["why"].digest
 
     assert digest("AAAA") == digest("AAAA") != digest("BBBB")
+
+
+def test_a_picture_for_the_releases_own_link_is_an_answer():
+    release = (text(WHY), text("![](plot.png)"))
+    manifest = Manifest(release=release, written=(WrittenQuestion("why", 5, WHY, "", 1, 2),))
+    assert find_answers(manifest, Submission(release))["why"].untouched
+    assert not find_answers(manifest, Submission(release, {"plot.png": b"1"}))["why"].untouched
+
+
+@pytest.mark.parametrize(
+    "link", ["![][a]\n\n[a]: a/../b.png", "<image src=b.png>", "![](b&#46;png)", "![](<./b.png>)"]
+)
+def test_every_link_that_shows_a_picture_counts(link):
+    digests = [find({"why": [text(link)]}, {"b.png": data})["why"].digest for data in (b"1", b"2")]
+    assert digests[0] != digests[1]
+
+
+def release_with(**prompts):
+    cells, written = [text("# Homework")], []
+    for name, prompt in prompts.items():
+        cells += [text(f"<!-- BEGIN QUESTION -->\n\n{prompt}"), text(BLANK)]
+        written.append(WrittenQuestion(name, 5, prompt, "", len(cells) - 1, len(cells)))
+    return Release((*cells, text("## Submission")), tuple(written))
+
+
+def answered(release):
+    """Each answer is "On" and its prompt's last word."""
+    cells = list(release.cells)
+    for question in release.written:
+        cells[question.start] = text(f"On {question.prompt.split()[-1]}")
+    return cells
+
+
+def read(cells, *releases):
+    *earlier, now = releases
+    manifest = Manifest(release=now.cells, written=now.written, earlier=Releases.pack(earlier))
+    found = find_answers(manifest, Submission(tuple(cells)))
+    return {name: words(each).strip("# ") or each.digest for name, each in found.items()}
+
+
+@pytest.mark.parametrize("as_script", [False, True])
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        ({"q1": "New words", "q2": "Others"}, ["On slope", "On fit"]),
+        ({"q2": "2. The fit", "q1": "1. The slope"}, ["On fit", "On slope"]),
+        (
+            {"q1": "1. The data", "q2": "2. The slope", "q3": "3. The fit"},
+            [NOT_ASKED, "On slope", "On fit"],
+        ),
+        ({"q1": "1. The fit"}, ["On fit"]),
+        ({"q2": "2. The fit", "q3": "3. The slope"}, ["On fit", NOT_ASKED]),
+        ({"slope": "1. The slope", "fit": "2. The fit"}, ["On slope", "On fit"]),
+    ],
+)
+def test_questions_are_followed_from_release_to_release(now, expected, as_script):
+    then = release_with(q1="1. The slope", q2="2. The fit")
+    cells = answered(then)
+    if as_script:
+        cells = [code("\n".join(f"# {line}" for c in cells for line in c.source.splitlines()))]
+    assert list(read(cells, then, release_with(**now)).values()) == expected
+
+
+def test_a_newer_question_that_was_copied_in_is_found():
+    then, now = release_with(a="Old slope", b="Old fit"), release_with(a="A", b="B", c="The data")
+    cells = answered(then)
+    cells[3:3] = answered(now)[5:7]
+    assert read(cells, then, now) == {"a": "On slope", "b": "On fit", "c": "On data"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"), [("Is teh slope [ ] here", False), ("Is the slope [x] here", True)]
+)
+def test_a_typo_in_a_release_that_is_not_on_record_is_no_answer(typed, shown):
+    cells = answered(release_with(a=typed, b="What abuot the fit"))
+    found = read(cells, release_with(a="Is the slope [ ] here", b="What about the fit"))
+    assert found["a"] == (f"{typed} On here" if shown else "On here")
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
