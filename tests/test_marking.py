@@ -163,7 +163,7 @@ def test_marking_goes_on_during_a_regrade_and_after_it_is_killed(hw):
         again = (hw.path / "download" / "sampleone_1001_5001_hw.ipynb").read_text()
         (hw.path / "again").mkdir()
         (hw.path / "again" / "sampleone_1001_5009_hw.ipynb").write_text(
-            again.replace("*distributive*", "other")
+            again.replace("Because", "Since")
         )
         command = [*COMMAND, "grade", "hw", "late", "again", "--jobs", "1", "--timeout", "90"]
         with subprocess.Popen(command, cwd=hw.path) as regrade:

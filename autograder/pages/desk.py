@@ -1,7 +1,10 @@
 """What the marker works on: the class's answers in piles, as the folder holds them now."""
 
 import hashlib
+import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -59,10 +62,10 @@ class Stack:
 class Desk:
     """Made anew for each request, since `grade` or a second `mark` may change the folder."""
 
-    def __init__(self, folder: ResultsFolder, results: list[Result] | None = None) -> None:
+    def __init__(self, folder: ResultsFolder) -> None:
         self.folder, self.run = folder, folder.run()
         self.bundle = _bundle(folder, self.run.grader_digest)
-        self.results = folder.results() if results is None else results
+        self.results = list(current_results(folder))
         self.finder = MarkFinder(read_marks(folder), read_history(folder))
         self.columns = {column.name: column for column in self.run.columns}
 
@@ -96,6 +99,28 @@ class Desk:
             for column in self.run.columns
             if column.name in result.scores and self.finder.override(column, result).changed
         ]
+
+
+def current_results(folder: ResultsFolder) -> Iterator[Result]:
+    """Lazy, so that `write_grades` reads them under its lock, and never undoes `grade`'s work."""
+    students = folder.result_path("any").parent
+    paths = [
+        folder.run_path,
+        folder.attempts_path,
+        *(os.scandir(students) if students.exists() else ()),
+    ]
+    stamps = []
+    for path in paths:
+        with suppress(FileNotFoundError):
+            status = os.stat(path)
+            stamps.append((status.st_ino, status.st_mtime_ns, status.st_size))
+    yield from _results(folder, tuple(stamps))
+
+
+@lru_cache(maxsize=1)
+def _results(folder: ResultsFolder, stamps: object) -> list[Result]:
+    """Reading a large class takes most of the time of a request."""
+    return folder.results()
 
 
 @lru_cache(maxsize=1)

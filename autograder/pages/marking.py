@@ -14,7 +14,15 @@ from autograder.classroom.marks import Override
 from autograder.classroom.written import ANSWERS_VERSION, NOT_ASKED, UNTOUCHED, find_answers
 from autograder.errors import AutograderError, UsageError
 from autograder.pages import claims, saving
-from autograder.pages.desk import Desk, Pile, Stack, alias, parse_points, short_digest
+from autograder.pages.desk import (
+    Desk,
+    Pile,
+    Stack,
+    alias,
+    current_results,
+    parse_points,
+    short_digest,
+)
 from autograder.pages.markup import render_prompt
 from autograder.pages.outputs import Outputs, Runner
 from autograder.pages.saving import AnswerView, Conflict, ScoreView
@@ -183,11 +191,12 @@ class Marking:
             saving.set_override(desk, view, student, override)
         except (UsageError, Conflict) as error:
             return self.student(key, error), _status(error)
-        write_grades(self.folder)
+        self._updated()
         return _go("student", key=key, saved=f"{view.question}/{key}" if override else None)
 
     def _updated(self) -> Desk:
-        return Desk(self.folder, [row.result for row in write_grades(self.folder)])
+        write_grades(self.folder, current_results(self.folder))
+        return Desk(self.folder)
 
     def _leave(self) -> None:
         if tab := request.args.get("leaving"):

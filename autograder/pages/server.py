@@ -1,5 +1,6 @@
 """The marking page's server: loopback only, a token in every address, and no other site."""
 
+import gc
 import logging
 import secrets
 import socket
@@ -47,6 +48,8 @@ def serve(folder_path: Path, *, port: int = 0, ready: Callable[[str], None] = pr
         )
         # With one thread, a waiting request is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        # Otherwise every few marks would wait while a whole class's results are searched.
+        gc.freeze()
         ready(f"http://{HOST}:{listener.getsockname()[1]}/?token={token}")
         server.run()
 

@@ -27,7 +27,7 @@
     const { view } = form.elements;
     const refused = "unsaved" in form.dataset;
     const keep = () => {
-      if (refused || fields.some((field) => field.value !== field.defaultValue)) {
+      if (fields.some((field) => field.value !== (refused ? "" : field.defaultValue))) {
         const typed = fields.map((field) => field.value);
         const question = form.elements.question.value;
         localStorage.setItem(key, JSON.stringify({ question, typed, view: view.value, path: location.pathname }));
