@@ -131,6 +131,22 @@ def test_an_override_that_names_no_score_is_flagged_when_the_score_moves(marked)
     assert standing(marked, result(q2=3), "q2") == (2, True)
 
 
+def test_a_version_1_mark_that_covered_two_pictures_counts_and_is_flagged(marked):
+    write_grades(marked, [result(), result("b", work="other")])
+    regraded = [
+        replace(result(id, f"picture {id}", work), answers_version=2)
+        for id, work in [("a", "first"), ("b", "other")]
+    ]
+
+    def standings():
+        return [(row.scores["why"], row.changed) for row in write_grades(marked, regraded)]
+
+    assert standings() == [(4, ("why",))] * 2
+    with editing_marks(marked) as marks:
+        marks.give("why", "picture a", Mark(5, "", {"a": "first"}, 5, answers_version=2))
+    assert standings() == standings() == [(5, ()), (4, ("why",))]
+
+
 def test_two_ids_become_one_student_with_the_marks_of_both(marked):
     with editing_marks(marked) as marks:
         marks.give("why", "two", Mark(1, "", {"b": "second"}))

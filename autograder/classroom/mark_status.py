@@ -49,12 +49,16 @@ class MarkFinder:
         marks = self.marks.answers.get(column.name, {})
         student, work = result.student.id, result.submission_digest
         past = [each for each in self._counted(student, column.name) if each.mark in marks]
-        key = _key(marks, past, result, result.answers.get(column.name, ""))
+        answer = result.answers.get(column.name, "")
+        key = _key(marks, past, result, answer)
         mark, last = marks.get(key), marks[past[-1].mark] if past else None
         if not mark:
             return MarkStatus(earlier=last)
         if mark.out_of not in (None, column.points):
             return MarkStatus(earlier=mark)
+        # Version 1 took different pictures for one answer, and showed only one of them.
+        if key != answer and len(self.history.covered.get(column.name, {}).get(key, ())) > 1:
+            return MarkStatus(mark, key, mark)
         seen = mark.students.get(student) == work or any(
             (each.submission, each.mark) == (work, key) for each in past
         )
@@ -84,12 +88,18 @@ class MarkFinder:
         return OverrideStatus(own, moved_from=before)
 
     def record(self, columns: Iterable[Column], result: Result) -> None:
-        """Add to the history what counts for this result without a flag."""
+        """Add to the history what counts for this result, unless it has changed."""
         student, work = result.student.id, result.submission_digest
         for column in columns:
             if answer := result.answers.get(column.name):
                 status = self.mark(column, result)
-                if status.mark and not status.earlier:
+                if status.mark and status.key != answer:
+                    covered = self.history.covered.setdefault(column.name, {}).setdefault(
+                        status.key, []
+                    )
+                    if answer not in covered:
+                        covered.append(answer)
+                if status.mark and (not status.earlier or status.earlier is status.mark):
                     counted = self.history.marks.setdefault(student, {}).setdefault(column.name, [])
                     counted[:] = [each for each in counted if each.submission != work]
                     counted.append(CountedMark(work, answer, status.key, result.answers_version))

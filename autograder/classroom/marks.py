@@ -125,6 +125,8 @@ class History:
     version: int = HISTORY_VERSION
     # One for each submission. The last one counted most recently.
     marks: ByStudent[list[CountedMark]] = field(default_factory=dict)
+    # Question -> key of a mark on a version 1 digest -> the answers that it turned out to cover.
+    covered: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     # Submission -> the score first seen under an override that does not name one.
     autograded: ByStudent[dict[str, float]] = field(default_factory=dict)
 
