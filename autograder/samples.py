@@ -7,7 +7,7 @@ from typing import Any
 
 from autograder.authoring.answers import Answer
 from autograder.authoring.assembly import Assignment
-from autograder.authoring.manifest import ANSWER_TAG
+from autograder.authoring.student_cells import ANSWER_TAG
 
 
 def choose_answers(

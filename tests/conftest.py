@@ -1,9 +1,11 @@
 """Fixtures over the real command and the real course. Plain helpers are in support.py."""
 
+import os
 import shutil
 
 import pytest
 from filelock import FileLock
+from playwright.sync_api import expect, sync_playwright
 from support import ROOT, autograder
 
 
@@ -24,3 +26,21 @@ def course(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def ols_bundle(course):
     return course / "bundles" / "ols.zip"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
+        chromium = next(filter(None, map(shutil.which, names)), None)
+        if not chromium:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        context.set_default_timeout(90_000)
+        expect.set_options(timeout=90_000)
+        yield context.new_page()

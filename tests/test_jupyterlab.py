@@ -1,7 +1,6 @@
 """The export, as a student uses it in JupyterLab."""
 
 import json
-import os
 import shutil
 import zipfile
 
@@ -9,7 +8,7 @@ import pytest
 from authoring_support import markdown, question, write_source
 from jupyter_support import OpenNotebook, jupyterlab
 from otter_support import otter_run, scores
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import ROOT, autograder, ols_notebook, read_grades
 
 EXPORT = "notebook_export.export("
@@ -20,19 +19,6 @@ PLACEHOLDER = "Type your answer here"
 def server(tmp_path_factory):
     with jupyterlab(tmp_path_factory.mktemp("jupyter")) as described:
         yield described
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
-        chromium = next(filter(None, map(shutil.which, names)), None)
-        if not chromium:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.set_default_timeout(90_000)
-        expect.set_options(timeout=90_000)
-        yield page
 
 
 def notebook_in(path):

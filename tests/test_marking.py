@@ -295,6 +295,16 @@ def test_each_change_under_a_mark_is_flagged_until_it_is_confirmed(hw):
     assert (hw.column("why", "bo"), hw.column("double", "bo"), hw.flagged()) == (["4.5"], ["1"], {})
 
 
+def test_the_first_regrade_of_released_results_flags_what_it_changes(hw):
+    (hw.path / "download" / "sampleeight_1008_5018_hw-1.ipynb").write_text(hw.release())
+    (hw.path / "download" / "sampleeight_1008_5008_hw.ipynb").unlink()
+    hw.edit("same_as_solution(halve, 3)", "same_as_solution(halve, 4)")
+    autograder("build", cwd=hw.path)
+    hw.grade("download")
+    assert hw.flagged() == {"1003": "halve", "1004": "why", "1008": "why"}
+    assert hw.column("halve", "1003") == ["1.5"]
+
+
 def test_what_was_typed_outlasts_other_pages_other_forms_and_a_restart(results, page):  # noqa: F811
     comment, reason = page.locator("#comment"), page.get_by_label("Reason")
     with marking(results) as address:

@@ -14,7 +14,7 @@ import requests
 from bs4 import BeautifulSoup
 from marking_support import at, load, marking
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import autograder, read_grades
 
 from autograder.engine.confine import START_VARIABLE
@@ -124,24 +124,6 @@ def reported(tmp_path_factory):
 @pytest.fixture
 def results(reported, tmp_path):
     return shutil.copytree(reported / "results", tmp_path / "results")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
-        chromium = next(filter(None, map(shutil.which, names)), None)
-        if not chromium:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        context.set_default_timeout(30_000)
-        expect.set_options(timeout=60_000)
-        yield context.new_page()
 
 
 def read(path):

@@ -12,6 +12,7 @@ from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import without_markers
 from autograder.authoring.outline import SourceCell, read_json
 from autograder.authoring.sources import Refused, Source
+from autograder.authoring.student_cells import ANSWER_TAG
 from autograder.bundle import MANIFEST, Bundle, Manifest, WrittenQuestion
 from autograder.engine.exam import Question
 from autograder.errors import AutograderError
@@ -20,7 +21,6 @@ from autograder.submission import Cell
 
 ORDINARY_TESTS = "otter.test_files"
 MIN_STEP_SECONDS, MIN_TOTAL_SECONDS, MIN_MEMORY_MB = 2.0, 8.0, 512
-ANSWER_TAG = "otter_answer_cell"
 
 
 def graded_imports(source: Source) -> list[str]:

@@ -21,7 +21,8 @@ from autograder.submission import Cell, Submission
 RUN_VERSION = 2
 WORK_VERSION = 1
 _OWN_NAMES = re.compile(
-    r"grades\.csv|(run|marks|attempts)\.json|bundle\.zip|students|work|outputs|removed",
+    r"grades\.csv|(run|marks|mark_history|attempts)\.json|bundle\.zip"
+    r"|students|work|outputs|removed",
     re.IGNORECASE,
 )
 _REMAKE = "Run `autograder grade` again to mend it."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.classroom.attempts import Attempt
 from autograder.classroom.folder import ResultsFolder
-from autograder.classroom.grades import GradeRow, write_grades
+from autograder.classroom.grades import GradeRow, record_marks, write_grades
 from autograder.classroom.marks import move_student
 from autograder.classroom.migration import read_attempts
 from autograder.classroom.terms import Terms
@@ -95,7 +95,8 @@ class Register:
         """From here on, results of other attempts, tests or settings no longer count."""
         if self.has_begun:
             return
-        run = self.run
+        if run := self.run:
+            record_marks(self.folder, run, self.results.values())
         if not (run and run.grader_digest == self.terms.digest and self.folder.has_bundle()):
             run = self.terms.as_run(imports)
         # A run that is killed must not leave the old scores in it.
