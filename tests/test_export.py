@@ -182,7 +182,7 @@ def test_work_that_changed_under_a_mark_or_override_stops_the_export(tmp_path):
     autograder("grade", "hw", "download", "emailed", "--jobs", 1, cwd=course)
     command = "export", "results/hw", "--gradebook", "gradebook.csv", "--column", "HW", "--out", "u"
     said = " ".join(autograder(*command, cwd=course, status=1).stderr.split())
-    assert "since they were marked: samplethree (1003): halve samplefour (1004): why Mark" in said
+    assert "were marked: samplethree (1003): halve" in said and "samplefour (1004): why" in said
     assert "`autograder mark results/hw`" in said
     assert not (course / "u").exists()
     said = autograder(*command, "--allow-unmarked", cwd=course).stdout

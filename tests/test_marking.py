@@ -24,7 +24,7 @@ from marking_support import (
 )
 from playwright.sync_api import expect
 from support import COMMAND, ROOT, autograder, read_grades
-from test_pages import browser, page, press  # noqa: F401
+from test_pages import press
 
 BLANK = "_Type your answer here, replacing this text._"
 DONE = "Everything is marked"
@@ -305,7 +305,7 @@ def test_the_first_regrade_of_released_results_flags_what_it_changes(hw):
     assert hw.column("halve", "1003") == ["1.5"]
 
 
-def test_what_was_typed_outlasts_other_pages_other_forms_and_a_restart(results, page):  # noqa: F811
+def test_what_was_typed_outlasts_other_pages_other_forms_and_a_restart(results, page):
     comment, reason = page.locator("#comment"), page.get_by_label("Reason")
     with marking(results) as address:
         page.goto(address)
@@ -343,7 +343,7 @@ def test_what_was_typed_outlasts_other_pages_other_forms_and_a_restart(results, 
     assert [each["points"] for each in marks if each["comment"] == "A long comment."] == [3]
 
 
-def test_kept_comments_each_take_their_points_off(results, page):  # noqa: F811
+def test_kept_comments_each_take_their_points_off(results, page):
     with marking(results) as address:
         page.goto(address)
         answer = page.inner_text("#answer")
@@ -354,7 +354,7 @@ def test_kept_comments_each_take_their_points_off(results, page):  # noqa: F811
         expect(page.locator("#points")).to_have_value("0.5")
 
 
-def test_the_token_reaches_the_browser_in_a_private_file(results, tmp_path, page):  # noqa: F811
+def test_the_token_reaches_the_browser_in_a_private_file(results, tmp_path, page):
     opener, opened = tmp_path / "browser", tmp_path / "opened"
     opener.write_text(f'#!/bin/sh\necho "$@" > {opened}.tmp\nmv {opened}.tmp {opened}\n')
     opener.chmod(0o700)

@@ -10,8 +10,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from autograder.authoring.assembly import Assignment
-from autograder.authoring.manifest import ANSWER_TAG
 from autograder.authoring.sources import Refused, Source
+from autograder.authoring.student_cells import ANSWER_TAG
 from autograder.bundle import MANIFEST, RELEASES_VERSION, Bundle, Release, Releases, WrittenQuestion
 from autograder.classroom.folder import ResultsFolder
 from autograder.errors import AutograderError
