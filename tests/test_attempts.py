@@ -72,7 +72,7 @@ def test_an_older_file_put_back_does_not_count_unless_told(sums):
         sums.write({"class/sam.ipynb": work})
         shown = sums.grade("class")
         assert sums.totals == {"sam": total}
-    assert "Attempt 1 is older" in shown
+    assert "Attempt 1 was seen earlier" in shown
     sums.grade("class", "--replace")
     assert sums.totals == {"sam": "2"}
 
@@ -96,12 +96,14 @@ def test_the_instructor_chooses_from_copies_of_every_attempt(sums):
     assert "Attempt 2 is set aside" in sums.grade("elsewhere")
     assert sums.rows["zsample"]["submitted_at"] == "2026-01-28T20:30:10"
     sums.attempts("zsample", "--use", "none")
-    assert "has no row" in sums.grade("elsewhere") and sums.totals == {}
+    assert "no attempt counts" in sums.grade("elsewhere") and sums.totals == {}
     sums.attempts("zsample", "--use", 1)
+    sums.write({"between/" + blackboard("01-28").replace("-20-", "-21-"): WORKED})
+    assert "Attempt 3 is set aside" in sums.grade("between") and sums.totals == {"zsample": "2"}
     sums.write({f"elsewhere/{blackboard('01-30')}": WORKED})
-    assert "Attempt 1 was your choice, but is older" in sums.grade("elsewhere")
+    assert "This ends your choice of attempt 1" in sums.grade("elsewhere")
     assert sums.totals == {"zsample": "4"}
-    assert "one of 1, 2, 3, latest, none" in sums.attempts("zsample", "--use", 4, status=2)
+    assert "one of 1, 2, 3, 4, latest, none" in sums.attempts("zsample", "--use", 5, status=2)
     assert "Did you mean zsample?" in sums.attempts("sample", status=2)
     assert "in use" in sums.attempts("zsample", "--save", "copies", status=2)
 
@@ -128,7 +130,53 @@ def test_one_path_may_hold_one_student_after_another(sums):
     for student, work in ("alice", WORKED), ("bob", HALF_DONE), ("Alice", UNTOUCHED):
         sums.write({"inbox/sums.ipynb": work})
         sums.grade("inbox", "--student", student)
-    assert sums.totals == {"alice": "0", "bob": "2"}
+    assert "also count for alice" in sums.grade("inbox", "--student", "typo")
+    sums.attempts("typo", "--use", "none")
+    sums.write({"inbox/sums.ipynb": WORKED})
+    sums.grade("inbox/sums.ipynb")
+    assert sums.totals == {"alice": "0", "bob": "2", "sums": "4"}
+
+
+def test_a_mistaken_merge_is_undone_with_the_work_that_came_since(sums):
+    sums.write({f"first/{blackboard('01-28', user)}": HALF_DONE for user in ("ann", "bo")})
+    sums.write({f"second/{blackboard('01-29', 'ann')}": WORKED})
+    sums.grade("first")
+    sums.attempts("ann", "--same-as", "bo")
+    sums.grade("second")
+    assert sums.totals == {"bo": "4"}
+    assert "--split" in sums.grade("second", "--student", "ann", status=2)
+    sums.attempts("bo", "--split")
+    assert sums.totals == {"ann": "4", "bo": "2"}
+    assert "not replaced: bo." in sums.grade("second", "--replace")
+    assert sums.totals == {"ann": "4", "bo": "2"}
+
+
+def test_brightspaces_students_are_known_by_both_numbers(sums):
+    def folder(download, user, day):
+        return f"{download}/30001-{user} - Sample {user} - Dec {day}, 2026 105 PM/sums.ipynb"
+
+    sums.write({folder("all", 41, 1): UNTOUCHED, folder("all", 42, 1): UNTOUCHED})
+    sums.write({folder("one", 41, 3): HALF_DONE, folder("other", 42, 4): WORKED})
+    for download in "all", "one", "other":
+        sums.grade(download)
+    assert sums.totals == {"41": "2", "42": "4"}
+
+
+def test_a_member_whom_a_group_drops_loses_its_grade(sums):
+    for download, member in ("first", "bo"), ("second", "cy"):
+        listing = f"submission_1:\n  :submitters:\n  - :sid: ann\n  - :sid: {member}\n".encode()
+        files = {"submission_metadata.yml": listing, "submission_1/sums.ipynb": WORKED}
+        sums.write({f"{download}.zip": zipped(files)})
+        sums.grade(f"{download}.zip")
+    assert sums.totals == {"ann": "4", "cy": "4"}
+
+
+def test_a_changed_name_stays_and_a_nickname_is_nobody_else(sums):
+    sums.write({"old/samplezoe_1001_5001_sums.ipynb": HALF_DONE})
+    sums.write({"new/marriedzoe_1001_5002_sums.ipynb": WORKED, "r.csv": b"id,name\n1001,Zo Sample"})
+    sums.grade("new")
+    sums.grade("old", "--roster", "r.csv")
+    assert [row["name"] for row in sums.rows.values()] == ["marriedzoe"]
 
 
 def test_moving_or_converting_files_makes_nobody_new(sums, tmp_path):
@@ -154,8 +202,11 @@ def test_a_file_named_by_an_lms_id_is_that_students(sums):
     sums.attempts("Untitled", "--same-as", 1098)
     sums.grade("late")
     assert sums.totals == {"1097": "4", "1098": "2"}
+    sums.write({"late/Untitled.ipynb": UNTOUCHED})
+    sums.grade("late")
+    assert sums.totals == {"1097": "4", "1098": "2", "late/Untitled.ipynb": "0"}
     assert sums.rows["1097"]["name"] == "samplezoe"
-    sums.run("report", "results/sums")
+    assert "late/Untitled.ipynb is not in it" in sums.run("report", "results/sums")
     packed = (sums.path / "results" / "sums" / "report" / "feedback.zip").read_bytes()
     assert b"samplezoe_1097_5001_feedback.html" in packed
 

@@ -14,9 +14,9 @@ from autograder.classroom.grades import grade_rows, write_grades
 from autograder.classroom.marks import (
     Mark,
     Override,
+    copy_marks,
     editing_marks,
     marks_path,
-    move_student,
     read_marks,
 )
 from autograder.errors import AutograderError
@@ -153,11 +153,12 @@ def test_two_ids_become_one_student_with_the_marks_of_both(marked):
         marks.set_override("a", "q2", "first", Override(2, "A typo.", "first"))
         marks.set_override("b", "q2", "second", Override(3, "Right.", "second"))
     for _ in range(2):
-        move_student(marked, "a", "b")
+        copy_marks(marked, "a", "b")
         for now, total in [(result("b", "two", "second"), 4.1), (result("b"), 6.1)]:
             [row] = write_grades(marked, [now])
             assert (row.total, row.changed) == (total, ())
-    assert standing(marked, result("a", "three", "other")) == (None, False)
+    # The two may be parted again.
+    assert write_grades(marked, [result("a")])[0].total == 6.1
 
 
 @pytest.mark.parametrize(

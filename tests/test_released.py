@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from handins import write_files
+from marking_support import marking, override
 from support import ROOT, autograder, read_grades
 
 TOTALS = {
@@ -65,3 +66,12 @@ def test_an_older_download_does_not_replace_stored_work(released):
     write_files(released, {"older/samplefour_1004_5005_hw.ipynb": work})
     assert "is older" in autograder("grade", "hw", "older", cwd=released).stdout
     assert_whole(released)
+
+
+def test_an_override_is_flagged_when_its_file_is_renamed(released):
+    autograder("grade", "hw", "emailed", cwd=released)
+    with marking(released / "results" / "hw") as address:
+        override(address, "sample_seven", "halve", 1)
+    (released / "emailed" / "sample_seven.ipynb").rename(released / "emailed" / "1007.ipynb")
+    autograder("grade", "hw", "emailed", cwd=released)
+    assert read_grades(released / "results" / "hw")["1007"]["review"].endswith("halve")

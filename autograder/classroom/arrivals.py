@@ -11,7 +11,9 @@ from autograder.classroom.attempts import Attempt, Attempts, History
 from autograder.classroom.folder import ResultsFolder
 from autograder.classroom.identity import Identities, plain_name
 from autograder.classroom.intake import HandIn
+from autograder.classroom.marks import copy_marks
 from autograder.errors import Unreadable
+from autograder.lms.downloads import lms_key
 from autograder.reading.files import encodable, named_as_work, shown
 from autograder.results import Student
 
@@ -34,27 +36,36 @@ def record(
     """Adds `handins` to `attempts`. Returns their students' ids, and notes for the instructor."""
     found = [(handin, _copy(handin, folder)) for handin in handins]
     identities, known = Identities(attempts, folder.path), set(attempts.students)
-    if told.student:
-        owners = [identities.named(told.student)] * len(found)
-    else:
-        owners = identities.owners(found)
-    if told.merge_namesakes:
-        owners = _merge_namesakes(attempts, owners)
+    owners = [identities.named(told.student)] if told.student else identities.owners(found)
     arrived: dict[str, list[Attempt]] = defaultdict(list)
-    for owner, (_, attempt) in zip(owners, found, strict=True):
+    for owner, (handin, attempt) in zip(owners, found, strict=True):
+        attempt.assigned = bool(told.student)
+        keys = {str(handin.path), lms_key(handin.student)}
+        attempt.former_id = next((f.student.id for f in owner.former if keys & {*f.keys}), "")
         arrived[owner.student.id].append(attempt)
+    if told.merge_namesakes:
+        _merge_namesakes(attempts, arrived, folder)
 
     notes = []
     for student_id, new in sorted(arrived.items()):
         notes += _add(attempts.students[student_id], new, told.replace)
+    notes += _drop_deleted(attempts, arrived, folder)
+    counted = {key: attempt for key, (_, attempt) in attempts.counted().items()}
+    others = [key for key in counted if key not in arrived]
+    if told.replace and others:
+        notes.append(f"Not in this work, so not replaced: {_listed(others)}.")
+    if told.student and (also := [k for k in others if counted[k].digest == found[0][1].digest]):
+        notes.append(f"The same files also count for {_listed(also)}.")
     if notes:
         notes.append(
-            f"`autograder attempts {folder.path}` lists attempts and lets you choose another. "
-            "`grade --replace` makes the work that you give count."
+            f"`autograder attempts {folder.path}` lists attempts, and lets you choose another or "
+            "none. `grade --replace` makes the work that you give count."
         )
-    notes += _note_namesakes(attempts, arrived.keys() - known, folder.path)
-    notes += _drop_deleted(attempts, set(arrived), [attempt for _, attempt in found])
-    return sorted(arrived), notes
+    return sorted(arrived), notes + _note_namesakes(attempts, arrived.keys() - known, folder.path)
+
+
+def _listed(ids: list[str]) -> str:
+    return ", ".join(map(shown, ids[:10])) + (f" and {len(ids) - 10} more" if ids[10:] else "")
 
 
 def _copy(handin: HandIn, folder: ResultsFolder) -> Attempt:
@@ -92,23 +103,27 @@ def _add(history: History, arrived: list[Attempt], replace: bool) -> list[str]:
         history.use([history.attempts[number - 1] for number in numbers])
     label, counted = shown(history.student.label), history.counted()
     if not counted:
-        return [f"{label} has no row, as you set their work aside."]
+        return [f"{label}: no attempt counts, as you set their work aside."]
     passed_over = [
-        f"Attempt {number} {_why_not(history.attempts[number - 1], chosen and number == previous)}."
+        f"Attempt {number} {_why_not(history.attempts[number - 1], counted)}."
         for number in sorted((numbers | {previous}) - {0, history.number(counted)})
     ]
     if not passed_over:
         return []
+    if chosen and previous not in (0, history.number(counted)) and not replace:
+        passed_over.append(f"This ends your choice of attempt {previous}.")
     counts = f"attempt {history.number(counted)} counts ({shown(counted.label)})"
     return [" ".join([f"{label}: {counts}.", *passed_over])]
 
 
-def _why_not(attempt: Attempt, was_chosen: bool) -> str:
+def _why_not(attempt: Attempt, counted: Attempt) -> str:
     if attempt.set_aside:
         return "is set aside"
     if not attempt.has_work:
         return "holds no notebook and is passed over"
-    return "was your choice, but is older" if was_chosen else "is older and is passed over"
+    if attempt.order and counted.order:
+        return "is older and is passed over"
+    return "was seen earlier and is passed over (no LMS says which is newer)"
 
 
 def _by_name(attempts: Attempts) -> dict[str, list[str]]:
@@ -120,16 +135,18 @@ def _by_name(attempts: Attempts) -> dict[str, list[str]]:
     return ids
 
 
-def _merge_namesakes(attempts: Attempts, owners: list[History]) -> list[History]:
-    by_name = _by_name(attempts)
-    merged: dict[str, History] = {}
-    for name in {plain_name(each.student) for each in owners if not each.student.lms}:
-        if len(ids := by_name[name]) > 1:
-            # An LMS's student may hold the name.
-            holder = attempts.students.setdefault(name, History(Student(name)))
-            attempts.merge([name, *ids], holder.student)
-            merged |= dict.fromkeys([name, *ids], attempts.students[name])
-    return [merged.get(each.student.id, each) for each in owners]
+def _merge_namesakes(
+    attempts: Attempts, arrived: dict[str, list[Attempt]], folder: ResultsFolder
+) -> None:
+    for name, ids in _by_name(attempts).items():
+        if len(ids) > 1 and not arrived.keys().isdisjoint(ids):
+            into = attempts.students.get(name) or History(Student(name))
+            for student_id in (each for each in ids if each != name):
+                attempts.merge(student_id, into, keep_paths=True)
+                copy_marks(folder, student_id, name)
+                for attempt in arrived.pop(student_id, []):
+                    attempt.former_id = student_id
+                    arrived[name].append(attempt)
 
 
 def _note_namesakes(attempts: Attempts, new: set[str], results: Path) -> list[str]:
@@ -137,8 +154,7 @@ def _note_namesakes(attempts: Attempts, new: set[str], results: Path) -> list[st
         [i for i in ids if not attempts.students[i].gone] for ids in _by_name(attempts).values()
     )
     notes = [
-        f"{' and '.join(map(shown, ids[:5]))}{' and others' if ids[5:] else ''} have the same "
-        "file name, and are kept as different students."
+        f"These have one file name, and are kept as different students: {_listed(ids)}."
         for ids in groups
         if len(ids) > 1 and new.intersection(ids)
     ]
@@ -150,20 +166,31 @@ def _note_namesakes(attempts: Attempts, new: set[str], results: Path) -> list[st
     return notes
 
 
-def _drop_deleted(attempts: Attempts, present: set[str], found: list[Attempt]) -> list[str]:
+def _drop_deleted(
+    attempts: Attempts, arrived: dict[str, list[Attempt]], folder: ResultsFolder
+) -> list[str]:
     """A student loses their row if their plain file was deleted, or their files are another's.
 
     A download may hold only part of a class, so an LMS's student who is not in it stays.
     """
-    origins, sources = {each.origin for each in found}, {each.source for each in found} | {""}
+    found = {key: attempt for key, each in arrived.items() for attempt in each}
+    origins = {attempt.origin for each in arrived.values() for attempt in each}
+    names = {Path(attempt.source).name for each in arrived.values() for attempt in each}
+    by_content = {frozenset(attempt.files.values()): key for key, attempt in found.items()}
     notes = []
     for student_id, history in attempts.students.items():
-        if student_id in present or not history.counted():
+        if student_id in arrived or not (counted := history.counted()):
             continue
-        places = {each.origin or each.source for each in history.attempts}
-        if history.student.lms and not all(each.source in sources for each in history.attempts):
-            continue
-        if places & origins and not any(map(os.path.exists, places - origins)):
-            history.gone = True
+        places = {each.origin for each in history.attempts}
+        if any(each.assigned for each in history.attempts):
+            history.gone = False
+        elif history.student.lms and counted.source:
+            history.gone = all(Path(each.source).name in names for each in history.attempts)
+        else:
+            history.gone = bool(places & origins) and not any(map(os.path.exists, places - origins))
+        if history.gone:
             notes.append(f"{student_id}'s work is gone, so their row is too. A copy is kept.")
+            if counted.files and (renamed := by_content.get(frozenset(counted.files.values()))):
+                # The file has another name, so an override lapses there and is flagged.
+                copy_marks(folder, student_id, renamed)
     return notes

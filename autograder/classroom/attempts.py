@@ -33,6 +33,10 @@ class Attempt:
     feedback_path: str = ""
     # The instructor chose another attempt, or none.
     set_aside: bool = False
+    # The instructor said whose it is, so its path proves nothing about later files.
+    assigned: bool = False
+    # Its student's id before a merge.
+    former_id: str = ""
 
     @property
     def label(self) -> str:
@@ -52,8 +56,8 @@ class History:
     attempts: list[Attempt] = field(default_factory=list)
     # The LMS ids and paths that are known to be this student's.
     keys: list[str] = field(default_factory=list)
-    # Ids that the instructor merged into this one. Nobody else gets them.
-    former_ids: list[str] = field(default_factory=list)
+    # The students whom the instructor merged into this one, without their attempts.
+    former: list["History"] = field(default_factory=list)
     # The student's plain file was deleted from its folder, so they have no row.
     gone: bool = False
 
@@ -82,11 +86,14 @@ class History:
         for index, known in enumerate(self.attempts):
             if known.is_same(found):
                 found.seen_at, found.set_aside = known.seen_at, known.set_aside
+                found.assigned, found.former_id = found.assigned or known.assigned, known.former_id
                 if known.order and not found.order:
                     found.order, found.late = known.order, known.late
                     found.submitted_at = known.submitted_at
                 self.attempts[index] = found
                 return found
+        # The instructor's choice was made against later work than this.
+        found.set_aside = any(a.set_aside and a.order > found.order > "" for a in self.attempts)
         self.attempts.append(found)
         return found
 
@@ -128,16 +135,30 @@ class Attempts:
             rows[student_id] = replace(result, student=student, origin=attempt.origin)
         return list(rows.values())
 
-    def merge(self, student_ids: list[str], student: Student) -> None:
-        """Makes these students one, who is `student`."""
-        histories = [self.students.pop(each) for each in dict.fromkeys(student_ids)]
-        former = [old for each in histories for old in (each.student.id, *each.former_ids)]
-        merged = History(
-            student,
-            keys=[key for each in histories for key in each.keys],
-            former_ids=[each for each in former if each != student.id],
-        )
-        attempts = (attempt for each in histories for attempt in each.attempts)
-        for attempt in sorted(attempts, key=lambda each: each.seen_at):
-            merged.add(attempt)
-        self.students[student.id] = merged
+    def merge(self, student_id: str, into: History, *, keep_paths: bool) -> None:
+        """With `keep_paths`, a new file at one of the student's paths joins `into` as well."""
+        history = self.students.pop(student_id)
+        for attempt in history.attempts:
+            attempt.former_id, attempt.assigned = attempt.former_id or student_id, not keep_paths
+        into.attempts = sorted(into.attempts + history.attempts, key=lambda each: each.seen_at)
+        into.former += [History(history.student, keys=history.keys), *history.former]
+        into.keys += history.keys if keep_paths or history.student.lms else []
+        into.gone = False
+        self.students[into.student.id] = into
+
+    def split(self, history: History) -> list[str]:
+        """Undoes every merge into this student, and returns the ids that are back."""
+        back, history.former = history.former, []
+        for former in back:
+            former.attempts = [a for a in history.attempts if a.former_id == former.student.id]
+            history.attempts = [a for a in history.attempts if a.former_id != former.student.id]
+            for attempt in former.attempts:
+                attempt.former_id, attempt.assigned, attempt.set_aside = "", not former.keys, False
+            history.keys = [key for key in history.keys if key not in former.keys]
+            if holder := self.students.get(former.student.id):
+                former.attempts += holder.attempts
+            self.students[former.student.id] = former
+        history.use(history.attempts)
+        if not history.attempts:
+            del self.students[history.student.id]
+        return [former.student.id for former in back]

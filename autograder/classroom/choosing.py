@@ -6,13 +6,15 @@ from pathlib import Path
 from autograder.classroom.attempts import History
 from autograder.classroom.batch import bring_up_to_date
 from autograder.classroom.folder import ResultsFolder
+from autograder.classroom.identity import plain_name
+from autograder.classroom.marks import copy_marks
 from autograder.classroom.migration import read_attempts
 from autograder.classroom.register import Move, Register
 from autograder.classroom.terms import Terms
 from autograder.engine.confine import require_protection
 from autograder.errors import UsageError
 from autograder.reading.files import shown, writable
-from autograder.results import Student
+from autograder.results import Result, Status
 from autograder.storage import write_atomically
 from autograder.submission import Submission
 
@@ -21,6 +23,8 @@ from autograder.submission import Submission
 class AttemptList:
     histories: list[History]
     moved: list[Move]
+    # Results that the change left without a score.
+    ungraded: list[Result]
 
 
 def attempts(
@@ -29,39 +33,44 @@ def attempts(
     *,
     use: int | str | None = None,
     same_as: str | None = None,
+    split: bool = False,
     save: str | Path | None = None,
 ) -> AttemptList:
     """Everyone's attempts, or one student's, after the changes that are asked for.
 
     `use` is an attempt's number, "latest" or "none". `same_as` is the id that the student takes.
-    `save` is a new folder for the files of each attempt.
+    `split` undoes that. `save` is a new folder for the files of each attempt.
     """
     folder = ResultsFolder(Path(results))
-    run, moved = folder.run(), []
-    if student is None and (use, same_as, save) != (None, None, None):
+    run, moved, ungraded = folder.run(), [], []
+    changes = [use is not None, same_as is not None, split].count(True)
+    if student is None and (changes or save):
         raise UsageError("Say whose attempts: autograder attempts DIR STUDENT ...")
-    if use is not None and same_as is not None:
-        raise UsageError("Give --same-as first, and then --use: merging renumbers attempts.")
-    if student is not None and (use, same_as) != (None, None):
+    if changes > 1:
+        raise UsageError("Give one of --use, --same-as and --split at a time.")
+    ids = [] if student is None else [student]
+    if changes:
         if run.confined:
             require_protection([folder.path])
         with folder.locked():
             run = folder.run()
             register = Register(folder, Terms(folder.bundle(), run.timeout, run.confined))
-            history = _find(register.attempts.students, student)
-            if same_as is None:
-                _use(history, str(use))
+            history = _find(register.attempts.students, ids[0])
+            if same_as is not None:
+                ids = [_merge(register, history, same_as)]
+            elif split:
+                ids = _split(register, history)
             else:
-                student = _merge(register, history, same_as)
+                _use(history, str(use))
             register.find_absent(None)
-            bring_up_to_date(register)
+            graded = (row.result for row in bring_up_to_date(register))
+            ungraded = [r for r in graded if r.student.id in ids and r.status is not Status.GRADED]
             moved = register.moved
     histories = read_attempts(folder).students
-    if student is None:
-        return AttemptList([history for _, history in sorted(histories.items())], moved)
+    listed = [_find(histories, each) for each in ids or sorted(histories)]
     if save is not None:
-        _save(folder, _find(histories, student), Path(save))
-    return AttemptList([_find(histories, student)], moved)
+        _save(folder, listed[0], Path(save))
+    return AttemptList(listed, moved, ungraded)
 
 
 def _find(histories: dict[str, History], student_id: str) -> History:
@@ -71,7 +80,10 @@ def _find(histories: dict[str, History], student_id: str) -> History:
     near = [
         each.student.label
         for each in histories.values()
-        if any(wanted in name.casefold() for name in (each.student.label, *each.former_ids))
+        if any(
+            wanted in name.casefold()
+            for name in (each.student.label, *(old.student.id for old in each.former))
+        )
     ]
     advice = f"Did you mean {' or '.join(near[:5])}? " if near else ""
     raise UsageError(
@@ -89,17 +101,27 @@ def _use(history: History, choice: str) -> None:
 
 
 def _merge(register: Register, history: History, other_id: str) -> str:
-    histories, ids = register.attempts.students, [history.student.id]
     # A student who is on the roster, and handed in under another name, has no attempts yet.
-    other: Student | None = next((each for each in register.absent if each.id == other_id), None)
-    if other_id in histories or not other:
-        other = _find(histories, other_id).student
-        ids.append(other_id)
-    if history.student.lms and not other.lms:
+    histories = {each.id: History(each) for each in register.absent} | register.attempts.students
+    into = _find(histories, other_id)
+    if into is history:
+        raise UsageError("--same-as needs another student's id.")
+    if history.student.lms and not into.student.lms and into.attempts:
         # The gradebook knows the LMS's id.
-        other = history.student
-    register.attempts.merge(ids, other)
-    return other.id
+        history, into = into, history
+    same_name = plain_name(history.student) == plain_name(into.student)
+    register.attempts.merge(history.student.id, into, keep_paths=same_name)
+    copy_marks(register.folder, history.student.id, into.student.id)
+    return into.student.id
+
+
+def _split(register: Register, history: History) -> list[str]:
+    if not history.former:
+        raise UsageError(f"Nobody was merged into {history.student.id}.")
+    ids = register.attempts.split(history)
+    for student_id in ids:
+        copy_marks(register.folder, history.student.id, student_id)
+    return [history.student.id, *ids] if history.attempts else ids
 
 
 def _save(folder: ResultsFolder, history: History, target: Path) -> None:

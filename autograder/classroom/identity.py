@@ -11,6 +11,8 @@ from pathlib import Path
 
 from autograder.classroom.attempts import Attempt, Attempts, History
 from autograder.classroom.intake import HandIn
+from autograder.errors import UsageError
+from autograder.lms.downloads import lms_key
 from autograder.reading.files import encodable
 from autograder.results import Student
 
@@ -23,8 +25,8 @@ class Identities:
     def __init__(self, attempts: Attempts, results: Path) -> None:
         self.students, self.results = attempts.students, results.resolve()
         self.by_key = {key: each for each in self.students.values() for key in each.keys}
-        self.taken = {i for each in self.students.values() for i in each.former_ids}
-        self.taken.update(self.students)
+        self.merged = {old.student.id: i for i, h in self.students.items() for old in h.former}
+        self.taken = {*self.students, *self.merged}
         # The keys that this run has added.
         self.linked: set[str] = set()
 
@@ -36,7 +38,14 @@ class Identities:
                 self._meet_lms_student(handin, by_id)
         by_id = _by_id([each for each in self.students.values() if each.student.lms])
         missing = self._not_at_their_paths(found)
-        unknown = [each for each in found if not self._known(each[0])]
+        assigned = {
+            (attempt.source, attempt.digest): each
+            for each in self.students.values()
+            for attempt in each.attempts
+            if attempt.assigned
+        }
+        told = [assigned.get((attempt.source, attempt.digest)) for _, attempt in found]
+        unknown = [f for f, by in zip(found, told, strict=True) if not (by or self._known(f[0]))]
         for handin, _ in unknown:
             if owner := by_id.get(handin.student.id) or by_id.get(handin.student.id.casefold()):
                 self._link(handin, owner)
@@ -50,18 +59,23 @@ class Identities:
         self.taken |= free
         for name, group in strangers.items():
             self._add_namesakes(name, group, name in free)
-        return [owner for handin, _ in found if (owner := self._known(handin))]
+        owners = (by or self._known(handin) for (handin, _), by in zip(found, told, strict=True))
+        return list(filter(None, owners))
 
     def named(self, student_id: str) -> History:
         """The student whom the instructor names, who may be new."""
-        histories = list(self.students.values())
-        by_id = _by_id(histories) | {old: each for each in histories for old in each.former_ids}
+        if into := self.merged.get(student_id):
+            raise UsageError(
+                f"{student_id} was merged into {into}. Give that id, or part them again with "
+                f"`autograder attempts DIR {into} --split`."
+            )
+        by_id = _by_id(list(self.students.values()))
         known = by_id.get(student_id) or by_id.get(student_id.casefold())
         return known or self._add(Student(student_id))
 
     def _keys(self, handin: HandIn) -> list[str]:
         if handin.student.lms:
-            return [f"{handin.student.lms}:{handin.student.id}"]
+            return [lms_key(handin.student)]
         # The second still holds when the course is moved or copied as a whole.
         near = handin.path.anchor == self.results.anchor
         paths = [handin.path, os.path.relpath(handin.path, self.results) if near else handin.path]
@@ -101,12 +115,12 @@ class Identities:
         if not (owner := self._known(handin)):
             owner = plain.get(student.id) or plain.get(student.id.casefold())
             if not owner or owner.student.lms:
-                # Another LMS may have given the same number to someone else.
-                own_id = f"{student.lms}/{student.id}" if student.id in self.taken else student.id
-                aliases = student.aliases + ((student.id,) if own_id != student.id else ())
-                owner = self._add(replace(student, id=own_id, aliases=aliases))
+                # Someone else may have this number, as in another LMS.
+                own_id = lms_key(student) if student.id in self.taken else student.id
+                owner = self._add(replace(student, id=own_id))
             self._link(handin, owner)
-        if owner.student.id.casefold() == student.id.casefold():
+        is_latest = all(attempt.order <= handin.order for attempt in owner.attempts)
+        if is_latest and owner.student.id.casefold() == student.id.casefold():
             owner.student = replace(student, id=owner.student.id)
 
     def _not_at_their_paths(self, found: list[Found]) -> dict[str, list[History]]:

@@ -12,7 +12,15 @@ from typing import Self
 
 from autograder.classroom.sources import DiskItem, Item, ZipItem, load, unopened, walk
 from autograder.errors import UsageError
-from autograder.lms.downloads import LMS_NAMES, Rule, Upload, plain_id, recognise, unnumbered
+from autograder.lms.downloads import (
+    LMS_NAMES,
+    Rule,
+    Upload,
+    lms_key,
+    plain_id,
+    recognise,
+    unnumbered,
+)
 from autograder.reading.archives import ZIP_ERRORS
 from autograder.reading.files import (
     encodable,
@@ -115,8 +123,8 @@ class _Search:
     lms: str
     notes: list[str] = field(default_factory=list)
     plain: dict[Path, HandIn] = field(default_factory=dict)
-    # One student's uploads in one download, by LMS, id, the download's folder and its origin.
-    uploads: dict[tuple[str, str, Path, str], list[Upload]] = field(
+    # One student's uploads in one download, by student, the download's folder and its origin.
+    uploads: dict[tuple[str, Path, str], list[Upload]] = field(
         default_factory=lambda: defaultdict(list)
     )
 
@@ -150,8 +158,8 @@ class _Search:
         rule: Rule | None
         rule, uploads = recognise(items, self.lms) or (None, [])
         for upload in uploads:
-            student, download = upload.student, upload.item.path.parent
-            self.uploads[student.lms, student.id, download, _text(origin or download)].append(
+            download = upload.item.path.parent
+            self.uploads[lms_key(upload.student), download, _text(origin or download)].append(
                 upload
             )
         named = {upload.item.path for upload in uploads}

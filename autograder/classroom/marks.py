@@ -100,13 +100,11 @@ class Marks:
         if overrides[1:]:
             self.earlier_overrides.setdefault(student, {})[question] = overrides[1:]
 
-    def move_overrides(self, old_id: str, new_id: str) -> None:
+    def copy_overrides(self, old_id: str, new_id: str) -> None:
         for question in self.overrides.get(old_id, {}):
             both = self.overrides_of(new_id, question) + self.overrides_of(old_id, question)
-            self._store_overrides(new_id, question, both)
-        self.overrides.pop(old_id, None)
-        self.earlier_overrides.pop(old_id, None)
-        _move_lists(self.accepted, old_id, new_id)
+            self._store_overrides(new_id, question, list(dict.fromkeys(both)))
+        _copy_lists(self.accepted, old_id, new_id)
 
 
 @dataclass(frozen=True)
@@ -184,28 +182,28 @@ def _saving(path: Path, value: T) -> Iterator[T]:
         write_atomically(path, after, durable=True)
 
 
-def move_student(folder: ResultsFolder, old_id: str, new_id: str) -> None:
-    """Two ids are one person. Where both have an override for one submission, `new_id`'s counts."""
+def copy_marks(folder: ResultsFolder, old_id: str, new_id: str) -> None:
+    """For work that moves to `new_id`. Of two overrides for one submission, its own counts."""
     if old_id == new_id:
         return
     with editing_marks(folder) as marks, editing_history(folder) as history:
         for question, by_digest in marks.answers.items():
             for digest, mark in by_digest.items():
-                if (submission := mark.students.pop(old_id, None)) is None:
+                if (submission := mark.students.get(old_id)) is None:
                     continue
                 mark.students.setdefault(new_id, submission)
                 # A mark names only one submission of each student.
                 counted = history.marks.setdefault(old_id, {}).setdefault(question, [])
                 if all(each.submission != submission for each in counted):
                     counted.insert(0, CountedMark(submission, digest, digest, mark.answers_version))
-        marks.move_overrides(old_id, new_id)
-        _move_lists(history.marks, old_id, new_id)
-        for question, scores in history.autograded.pop(old_id, {}).items():
+        marks.copy_overrides(old_id, new_id)
+        _copy_lists(history.marks, old_id, new_id)
+        for question, scores in history.autograded.get(old_id, {}).items():
             own = history.autograded.setdefault(new_id, {})
             own[question] = scores | own.get(question, {})
 
 
-def _move_lists(lists: ByStudent[list[T]], old_id: str, new_id: str) -> None:
-    for question, moved in lists.pop(old_id, {}).items():
+def _copy_lists(lists: ByStudent[list[T]], old_id: str, new_id: str) -> None:
+    for question, copied in lists.get(old_id, {}).items():
         own = lists.setdefault(new_id, {}).setdefault(question, [])
-        own[:0] = [each for each in moved if each not in own]
+        own[:0] = [each for each in copied if each not in own]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from autograder.classroom.attempts import Attempt, Attempts, History
 from autograder.classroom.folder import ResultsFolder
+from autograder.lms.downloads import lms_key
 from autograder.lms.gradescope import in_utc
 from autograder.results import Result, Status
 
@@ -33,7 +34,7 @@ def _history(folder: ResultsFolder, result: Result) -> History:
         attempt.cells = folder.store_submission(student.id)
     elif result.status is Status.UNREADABLE:
         attempt.problem = result.reason
-    return History(student, [attempt], [f"{student.lms}:{student.id}"] if student.lms else [])
+    return History(student, [attempt], [lms_key(student)] if student.lms else [])
 
 
 def _order(result: Result) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 from autograder.classroom.attempts import Attempt
 from autograder.classroom.folder import ResultsFolder
 from autograder.classroom.grades import GradeRow, record_marks, write_grades
-from autograder.classroom.marks import move_student
 from autograder.classroom.migration import read_attempts
 from autograder.classroom.terms import Terms
 from autograder.errors import UsageError
@@ -38,7 +37,6 @@ class Register:
         self.run = folder.intact_run()
         self.results = {result.student.id: result for result in folder.intact_results()}
         self.attempts = read_attempts(folder)
-        self.known_ids = {*self.results, *self.attempts.students}
         self.absent = [r.student for r in self.results.values() if r.status is Status.MISSING]
         self.has_begun = False
         self.graded_now: list[str] = []
@@ -112,9 +110,6 @@ class Register:
         return write_grades(self.folder, [each.as_of(self.terms.digest) for each in results])
 
     def _update_class_list(self) -> None:
-        for student_id, history in self.attempts.students.items():
-            for former in self.known_ids.intersection(history.former_ids):
-                move_student(self.folder, former, student_id)
         counted = self.attempts.counted()
         absent = {each.id: each for each in self.absent if each.id not in counted}
         for student_id, result in list(self.results.items()):
@@ -130,7 +125,10 @@ class Register:
                 if (result.student, result.origin) != (student, attempt.origin):
                     self._keep(replace(result, student=student, origin=attempt.origin))
         for student_id in absent.keys() - self.results.keys():
-            reason = "Nothing was handed in."
+            had_work = student_id in self.attempts.students
+            reason = (
+                "Their work was set aside or deleted." if had_work else "Nothing was handed in."
+            )
             self._keep(Result(student=absent[student_id], status=Status.MISSING, reason=reason))
 
     def load(self, due: Due) -> tuple[Result, dict[str, bytes] | Submission | None]:

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,12 +15,11 @@ from autograder.cli import options
     help="Count attempt N, go back to the latest, or take the student out of the class.",
 )
 @click.option("--same-as", metavar="ID", help="STUDENT and ID are one person.")
+@click.option("--split", is_flag=True, help="Undo the merges into STUDENT.")
 @click.option(
     "--save", type=Path, metavar="FOLDER", help="Write each attempt's files to FOLDER/N/."
 )
-def attempts(
-    folder: Path, student: str | None, use: str | None, same_as: str | None, save: Path | None
-) -> None:
+def attempts(folder: Path, student: str | None, save: Path | None, **change: Any) -> None:
     """List every attempt that `grade` has seen in DIR, or those of one STUDENT.
 
     The latest attempt counts: by the LMS's time or order, or else by when it was first seen. A
@@ -33,6 +33,9 @@ def attempts(
     from autograder.classroom import choosing
     from autograder.cli.summary import show_attempts
 
-    show_attempts(choosing.attempts(folder, student, use=use, same_as=same_as, save=save))
+    listed = choosing.attempts(folder, student, save=save, **change)
+    show_attempts(listed)
     if save:
         click.echo(f"Wrote the files of each attempt to {save}.")
+    if any(result.status == "grader_error" for result in listed.ungraded):
+        raise SystemExit(1)

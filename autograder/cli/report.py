@@ -14,8 +14,10 @@ def report(folder: Path, jobs: int | None) -> None:
     DIR is the folder that `grade` wrote. Each notebook runs once more to draw its plots; a later
     report reuses them, so run it again after marking. The pages work offline.
     """
-    from autograder.cli.terminal import console, progress_bar
+    from autograder.classroom.folder import ResultsFolder
+    from autograder.cli.terminal import console, printable, progress_bar
     from autograder.pages import report as pages
+    from autograder.results import Status
 
     with progress_bar("Writing feedback") as progress:
         index = pages.report(folder, jobs=jobs, progress=progress)
@@ -23,3 +25,7 @@ def report(folder: Path, jobs: int | None) -> None:
     console.print(f"Feedback pages:   {index.with_name('students')}")
     if (packed := index.with_name(pages.FEEDBACK_ZIP)).exists():
         console.print(f"Zip for your LMS: {packed}")
+        for result in ResultsFolder(folder).results():
+            if result.status is not Status.MISSING and not result.student.feedback_path:
+                label = printable(result.student.label)
+                console.print(f"  {label} is not in it, as no download from the LMS names them.")

@@ -45,11 +45,12 @@ def show_grades(grades: ClassGrades) -> None:
 def show_attempts(listed: AttemptList) -> None:
     for history in listed.histories:
         counted = history.counted()
-        _say(history.student.label + ("" if counted else ": no row in grades.csv"), "bold")
+        _say(history.student.label + ("" if counted else ": no attempt counts"), "bold")
         for number, attempt in enumerate(history.attempts, 1):
             facts = {
                 "counts": attempt is counted,
                 "set aside": attempt.set_aside,
+                f"was {attempt.former_id}'s": attempt.former_id,
                 "late": attempt.late,
                 "no notebook": not attempt.has_work,
                 f"handed in {attempt.submitted_at}": attempt.submitted_at,
@@ -58,6 +59,8 @@ def show_attempts(listed: AttemptList) -> None:
             said = ", ".join(fact for fact, holds in facts.items() if holds)
             _say(f"  {number}. {attempt.label}: {said}", "green" if attempt is counted else "")
     _show_moves(listed.moved)
+    for result in listed.ungraded:
+        _say(f"{result.student.id}: {result.status}. {result.reason}", "red")
 
 
 def _show_moves(moves: Sequence[Move]) -> None:

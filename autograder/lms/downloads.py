@@ -12,8 +12,9 @@ from autograder.messages import listed
 from autograder.reading.files import (
     shown,
 )
+from autograder.results import Student
 
-__all__ = ["LMS_NAMES", "Rule", "Upload", "plain_id", "recognise", "unnumbered"]
+__all__ = ["LMS_NAMES", "Rule", "Upload", "lms_key", "plain_id", "recognise", "unnumbered"]
 
 # Canvas is last, since the names of the others may fit its pattern too.
 RULES = (moodle.RULE, blackboard.RULE, brightspace.RULE, gradescope.RULE, canvas.RULE)
@@ -21,6 +22,13 @@ LMS_NAMES = tuple(sorted(rule.lms for rule in RULES))
 _EXTENSION = re.compile(
     r"(?<=.)\.(?:ipynb(?: ?\(\d+\))?|json|txt|py|zip|tar|tgz|gz|html?|pdf)$", re.IGNORECASE
 )
+
+
+def lms_key(student: Student) -> str:
+    """Equal for one student in every download, and for nobody else."""
+    # A download of one student does not show which of Brightspace's two numbers is theirs.
+    own = student.feedback_path.partition(" ")[0] if student.lms == "brightspace" else student.id
+    return f"{student.lms}:{own}"
 
 
 def plain_id(item: Item) -> str:

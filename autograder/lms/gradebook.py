@@ -97,6 +97,9 @@ def absent_students(roster: Path, present: Iterable[Student]) -> list[Student]:
     book, present = read_gradebook(roster), list(present)
     matches = match_people(book.lms, book.people, present)
     claimed = {person for match in matches for person in match.people}
+    if not book.lms:
+        # A list of the instructor's own may call a student by another name.
+        claimed.update(person for match in matches for person in match.refused)
     if present and not claimed:
         raise nobody_matches(roster, book, present)
     taken = {student.id for student in present}
