@@ -1,4 +1,4 @@
-"""Which modules a piece of code imports, and what is known about the common ones."""
+"""What is known about common libraries: how to install them, and which are safe to preload."""
 
 import importlib.util
 import re
@@ -48,29 +48,12 @@ _WARMABLE = {
     "sympy": "",
     "tqdm": "",
 }
-# These change how NumPy or pandas print, so only what they rest on is loaded for them.
-_RESTS_ON = {
+# These change how NumPy or pandas print, so only their dependencies are preloaded.
+_DEPENDENCIES = {
     "babypandas": {"pandas"},
     "datascience": {"folium.plugins", "matplotlib.pyplot", "pandas", "scipy.stats"},
 }
 _PLOTS = re.compile(r"%matplotlib|\.(?:plot|hist|boxplot)[.(]")
-
-_NAMES = r"[\w.]++(?: as \w++)?(?: *+,\s*+[\w.]++(?: as \w++)?)*+"
-_IMPORT = re.compile(
-    rf"^([ \t]*+)(?:import ++({_NAMES}) *+(?=$|[#;'\"\r])"
-    rf"|from ++([\w.]++) ++import\b[\s(]*+({_NAMES})?)",
-    re.MULTILINE,
-)
-
-
-def imported_by(code: str, *, indented: bool = True) -> set[str]:
-    """Dotted names, where `from a import b` gives `a` and `a.b`. The code need not parse."""
-    found = set()
-    for indent, modules, package, members in _IMPORT.findall(code):
-        if indented or not indent:
-            names = [name.split()[0] for name in (modules or members).split(",") if name]
-            found |= {package, *(f"{package}.{name}" for name in names)} if package else set(names)
-    return found
 
 
 def top_level(module: str) -> str:
@@ -82,7 +65,7 @@ def warmable(modules: set[str]) -> set[str]:
     safe = set()
     for module in modules:
         top, _, rest = module.partition(".")
-        safe |= _RESTS_ON.get(top, set())
+        safe |= _DEPENDENCIES.get(top, set())
         if top in _WARMABLE:
             safe.add(module if rest in _WARMABLE[top].split() else top)
     return safe

@@ -1,61 +1,87 @@
-"""Which libraries a bundle needs: to have warm in the template, and to have at all."""
+"""Which libraries grading needs: those that must be installed, and those worth preloading."""
 
-import ast
 import builtins
 import contextlib
 import importlib.util
-import itertools
 import re
 import shlex
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import PurePosixPath
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from autograder.bundle import Bundle
 from autograder.errors import UsageError
-from autograder.libraries import (
-    imported_by,
-    install_name,
-    loaded_by_plotting,
-    provides,
-    top_level,
-    warmable,
+from autograder.libraries import install_name, loaded_by_plotting, provides, top_level, warmable
+from autograder.model.cell_analysis import (
+    CellAnalysis,
+    analyze,
+    analyze_cells,
+    analyze_test_file,
+    files_loaded,
 )
-from autograder.submission import Submission
+from autograder.submission import Cell, Submission
 
 ENVIRONMENT = "environment.yml"
-SAMPLE = 30
-MAX_EXAMINED = 20
+PRELOAD_SAMPLE = 30
 # Otter declares these in every bundle, for its own use.
 _OTTERS_OWN = {"python", "pip", "jupyter_server", "nb_conda_kernels", "otter-grader"}
-# Parts of the places where notebooks run, which no install could supply.
+# These exist only in Colab or JupyterLite, so no install could supply them.
 _HOSTS = ("google.colab", "micropip", "piplite", "pyodide")
 
 
-def prepare(bundle: Bundle, submissions: Callable[[], Iterable[Submission]]) -> tuple[str, ...]:
-    """The modules for the template to import. Refuses a bundle that cannot be graded here."""
+@dataclass(frozen=True)
+class Libraries:
+    # Modules to import once, ahead of all submissions.
+    preload: tuple[str, ...]
+    # The top-level modules that the assignment itself imports.
+    used: set[str]
+
+
+def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
+    """Refuses a bundle that cannot be graded here.
+
+    Our build records what the solution imports. Otter's does not, so there a cell that two
+    submissions have word for word is taken to be the instructor's.
+    """
     if feature := unsupported(bundle.config):
         raise UsageError(
             f"{bundle.label} uses {feature}, which autograder does not run, so nobody was graded. "
             "Grade it with `otter run` or `otter grade`."
         )
-    everyone = iter(submissions())
-    sample = list(itertools.islice(everyone, SAMPLE))
-    needed, wanted = _course_imports(bundle, sample)
-    _refuse_what_is_missing(bundle, needed, sample, everyone)
     recorded = bundle.manifest.imports
-    warm = _in_most(
-        [
-            loaded_by_plotting(code) | (set() if recorded else warmable(imported_by(code)))
-            for code in map(_code, sample)
-        ]
-    )
-    warm |= set() if recorded else {"otter.test_files", *warmable(wanted)}
+    needed, wanted = _course_imports(bundle, _importing(bundle.manifest.release))
+    used, local = set(recorded or wanted), _local_names(bundle, Submission(()))
+    seen: set[int] = set()
+    lacking: set[str] = set()
+    warm: list[set[str]] = []
+    for work in submissions:
+        cells, own = _importing(work.cells), _local_names(bundle, work)
+        imports = {name for cell in cells for name in cell.imports}
+        absent = _absent(imports) - own
+        local |= own
+        lacking |= absent
+        warm.append(loaded_by_plotting(_code(work)))
+        if not recorded:
+            given = _importing(cell for cell in work.cells if hash(cell.source) in seen)
+            seen.update(hash(cell.source) for cell in work.cells)
+            required, wanted = _course_imports(bundle, cells)
+            needed |= required | _cannot_do_without(absent, given, work, bundle)
+            used = used.union(wanted, *(cell.imports for cell in given))
+            warm[-1] |= warmable(imports | wanted)
+        elif len(warm) == PRELOAD_SAMPLE and not _declared_but_not_installed(bundle):
+            break  # No later submission could stop the grading.
+    if len(warm) == 1 and not recorded:
+        used |= imports
+    _refuse_missing(bundle, _absent(needed) - local, lacking)
+    # Preloading changes only the speed. It pays for what most submissions import.
+    counts = Counter(name for names in warm for name in names)
+    popular = {name for name, count in counts.items() if 2 * count > len(warm)} - set(recorded)
     # A file of the course or of a student must not be displaced by the library of its name.
-    shadowed = _beside(bundle, sample) if warm else set()
-    return (*recorded, *sorted(n for n in warm - set(recorded) if top_level(n) not in shadowed))
+    preload = sorted(name for name in popular if top_level(name) not in local)
+    always = recorded or ("otter.test_files",)
+    return Libraries((*always, *preload), set(map(top_level, used)) - local)
 
 
 def unsupported(config: Mapping[str, Any]) -> str:
@@ -67,104 +93,53 @@ def unsupported(config: Mapping[str, Any]) -> str:
 
 def modules_used(bundle: Bundle, submission: Submission) -> set[str]:
     """The top-level modules that grading this submission is seen to import from elsewhere."""
-    own = [
-        data.decode(errors="replace") for n, data in submission.files.items() if n.endswith(".py")
-    ]
-    modules = imported_by("\n".join([_code(submission), *own])).union(
-        _course_imports(bundle, [submission])[1]
-    )
-    return set(map(top_level, modules)) - _beside(bundle, [submission]) - {""}
+    cells = _importing(submission.cells)
+    cells += [cell for module in _modules(submission.files).values() for cell in module]
+    imports = _course_imports(bundle, cells)[1].union(*(cell.imports for cell in cells))
+    return set(map(top_level, imports)) - _local_names(bundle, submission) - {""}
 
 
-def libraries_in_use(bundle: Bundle, submissions: Iterable[Submission]) -> set[str]:
-    """Top-level modules, other than the course's files, that the solution or most students use."""
-    if bundle.manifest.imports:
-        return set(map(top_level, bundle.manifest.imports))
-    sample = list(itertools.islice(submissions, SAMPLE))
-    return _in_most([modules_used(bundle, work) for work in sample]) - _beside(bundle, sample)
+def _importing(cells: Iterable[Cell]) -> list[CellAnalysis]:
+    return analyze_cells(cell for cell in cells if "import" in cell.source or "%run" in cell.source)
 
 
-def _in_most(sets: list[set[str]]) -> set[str]:
-    votes = Counter(name for names in sets for name in names)
-    return {name for name, count in votes.items() if 2 * count > len(sets)}
+def _modules(files: Mapping[str, bytes]) -> dict[str, list[CellAnalysis]]:
+    scripts = (name for name in files if name.endswith(".py"))
+    return {name: [analyze(files[name].decode("utf-8-sig", "replace"))] for name in scripts}
 
 
-def _course_imports(bundle: Bundle, sample: list[Submission]) -> tuple[set[str], set[str]]:
+def _course_imports(bundle: Bundle, cells: list[CellAnalysis]) -> tuple[set[str], set[str]]:
     """What the solution, tests and support modules cannot do without, and all that they import."""
     needed, wanted = set(bundle.manifest.imports), set(bundle.manifest.imports)
-    for source in bundle.tests.values():
-        # Doctests stand in strings.
-        code = re.sub(r"\\n|>>> ", "\n", source)
-        wanted |= imported_by(code)
+    tests = {source: analyze_test_file(source) for source in bundle.tests.values()}
+    for source, test in tests.items():
+        wanted |= test.imports
         # Our own build has told libraries from the modules that students write.
-        if not bundle.manifest.imports:
-            needed |= imported_by(code, indented="try:" not in code)
-    # A support module counts only once something imports it.
-    unread = {name for name in bundle.support_files if name.endswith(".py")}
-    used = wanted.union(*(imported_by(_code(work)) for work in sample)) if unread else set()
-    while True:
-        parts = {part for name in used | wanted for part in name.split(".")}
-        reached = {n for n in unread if PurePosixPath(n.removesuffix("/__init__.py")).stem in parts}
-        if not reached:
-            return needed, wanted
-        unread -= reached
-        for name in reached:
-            code = bundle.support_files[name].decode("utf-8-sig", "replace")
-            needed |= imported_by(code, indented=False)
-            wanted |= imported_by(code)
-
-
-def _refuse_what_is_missing(
-    bundle: Bundle, needed: set[str], sample: list[Submission], others: Iterator[Submission]
-) -> None:
-    missing = _absent(needed, bundle, sample)
-    strays = {name for work in sample for name in _lacking(bundle, work)}
-    if not missing and not strays and len(sample) < SAMPLE:
-        return
-    declared = _declared_but_not_installed(bundle)
-    if declared:
-        # Students were promised these, so even one who relies on them must not lose by it.
-        strays.update(name for work in others for name in _lacking(bundle, work))
-    missing |= {name for name in strays if any(provides(each, name) for each in declared)}
-    users = defaultdict(list)
-    for work in sample if strays else ():
-        # An import under `try` or `if` has allowed for its absence.
-        for name in _lacking(bundle, work, indented=False):
-            users[name].append(work)
-    common = [name for name, works in users.items() if len(works) > max(1, len(sample) / 2)]
-    for name in sorted(common)[:MAX_EXAMINED]:
-        if install_name(name) or any(_reaches_tests(name, work, bundle) for work in users[name]):
-            missing.add(name)
-    if missing:
-        raise UsageError(_advice(bundle, sorted(missing), declared))
+        if not bundle.manifest.imports and "try:" not in source:
+            needed |= test.imports
+    modules = _modules(bundle.support_files)
+    for name in files_loaded([*cells, *tests.values()], modules):
+        needed |= {module for _, module in modules[name][0].aliases}
+        wanted |= modules[name][0].imports
+    return needed, wanted
 
 
 def _code(work: Submission) -> str:
-    return "\n".join(_cells(work))
+    return "\n".join(cell.source for cell in work.cells if cell.kind == "code" and not cell.ignored)
 
 
-def _cells(work: Submission) -> list[str]:
-    return [cell.source for cell in work.cells if cell.kind == "code" and not cell.ignored]
-
-
-def _lacking(bundle: Bundle, work: Submission, *, indented: bool = True) -> set[str]:
-    return _absent(imported_by(_code(work), indented=indented), bundle, [work])
-
-
-def _beside(bundle: Bundle, works: list[Submission]) -> set[str]:
+def _local_names(bundle: Bundle, work: Submission) -> set[str]:
     """The names that files next to the notebook may be imported by."""
-    paths = {*bundle.support_files, *(name for work in works for name in (work.name, *work.files))}
-    for work in works:
-        # As in `%%writefile mine.py`, or among the files of `grader.export`.
-        paths.update(re.findall(r"\b\w++\.py\b", _code(work)))
+    # As in `%%writefile mine.py`, or among the files of `grader.export`.
+    mentioned = re.findall(r"\b\w++\.py\b", code) if ".py" in (code := _code(work)) else []
+    paths = {*bundle.support_files, work.name, *work.files, *mentioned}
     return {part.removesuffix(".py") for path in paths for part in path.split("/")}
 
 
-def _absent(modules: set[str], bundle: Bundle, works: list[Submission]) -> set[str]:
+def _absent(modules: set[str]) -> set[str]:
     tops = {top_level(name) for name in modules if not name.startswith(_HOSTS)}
     tops -= {"", "refcheck", "tests", *sys.stdlib_module_names}
-    absent = {top for top in tops if top not in sys.modules and not importlib.util.find_spec(top)}
-    return absent and absent - _beside(bundle, works)
+    return {top for top in tops if top not in sys.modules and not importlib.util.find_spec(top)}
 
 
 def _declared_but_not_installed(bundle: Bundle) -> dict[str, str]:
@@ -188,40 +163,33 @@ def _declared_but_not_installed(bundle: Bundle) -> dict[str, str]:
     }
 
 
-def _reaches_tests(module: str, work: Submission, bundle: Bundle) -> bool:
-    """Whether a cell that fails without `module` sets anything that leads to a tested name.
+def _cannot_do_without(
+    absent: set[str], given: list[CellAnalysis], work: Submission, bundle: Bundle
+) -> set[str]:
+    """The absent modules of the given cells that are well-known libraries, or that answers need.
 
     Courses often give students a module of pictures or widgets, and leave it out of the bundle.
     """
-    lost: set[str] = set()
-    bound, starred = set(dir(builtins)), False
-    for source in _cells(work):
-        try:
-            nodes = list(ast.walk(ast.parse(re.sub(r"(?m)^[%!].*", "", source))))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-        reads: set[str] = set()
-        sets: set[str] = set()
-        for node in nodes:
-            if isinstance(node, ast.Name):
-                (reads if isinstance(node.ctx, ast.Load) else sets).add(node.id)
-            elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-                sets.add(node.name)
-            elif isinstance(node, ast.arg):
-                bound.add(node.arg)
-            elif isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    name = alias.asname or top_level(alias.name)
-                    gone = top_level(getattr(node, "module", None) or alias.name) == module
-                    (lost if gone else bound).add(name)
-                    starred |= gone and name == "*"
-        bound |= sets
-        if reads & lost or (starred and reads - bound - {"display", "get_ipython"}):
-            lost |= sets
-    return not lost.isdisjoint(re.findall(r"\w+", " ".join(bundle.tests.values())))
+    absent = absent & {top_level(module) for cell in given for _, module in cell.aliases}
+    # Name -> the module that it depends on.
+    lost: dict[str, str] = {}
+    known = {*dir(builtins), "display", "get_ipython"}
+    for cell in analyze_cells(work.cells) if absent else ():
+        lost |= {name: top for name, module in cell.aliases if (top := top_level(module)) in absent}
+        known |= cell.definitions.keys()
+        reads = {name if name in known else "*" for name in cell.reads}
+        if causes := reads & lost.keys():
+            lost |= dict.fromkeys(cell.definitions, lost[min(causes)])
+    tested = {name for source in bundle.tests.values() for name in analyze_test_file(source).reads}
+    return {*filter(install_name, absent), *(lost[name] for name in tested & lost.keys())}
 
 
-def _advice(bundle: Bundle, missing: list[str], declared: dict[str, str]) -> str:
+def _refuse_missing(bundle: Bundle, needed: set[str], students_lack: set[str]) -> None:
+    declared = _declared_but_not_installed(bundle) if needed or students_lack else {}
+    # Students were promised these, so even one who relies on them must not lose by it.
+    promised = {name for name in students_lack if any(provides(each, name) for each in declared)}
+    if not (missing := sorted(needed | promised)):
+        return
     names = {
         module: next(
             (line for library, line in declared.items() if provides(library, module)),
@@ -241,4 +209,4 @@ def _advice(bundle: Bundle, missing: list[str], declared: dict[str, str]) -> str
         for module, name in names.items()
         if not name
     ]
-    return "\n".join(lines)
+    raise UsageError("\n".join(lines))

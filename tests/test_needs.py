@@ -7,7 +7,6 @@ from support import autograder, read_grades, write_class
 from autograder import needs
 from autograder.bundle import Bundle, Manifest
 from autograder.errors import UsageError
-from autograder.libraries import imported_by
 from autograder.storage import to_json
 from autograder.submission import Cell, Submission
 
@@ -18,12 +17,13 @@ DECLARES = {
     "  - opencv-python-headless\n  - git+https://example.invalid/tool\n"
 }
 RIGHT = "answer = 42"
+OUR_BUILD = {"autograder.json": to_json(Manifest(imports=("otter.test_files",))).decode()}
 
 
 def prepare(entries, *students):
     """Each student is their cells' code, parted by blank lines, or a `Submission`."""
     bundle = Bundle({name: text.encode() for name, text in (TESTS | entries).items()})
-    return needs.prepare(bundle, lambda: map(as_submission, students))
+    return needs.prepare(bundle, map(as_submission, students)).preload
 
 
 def as_submission(work, **options):
@@ -49,8 +49,9 @@ def exception_test(body):
         ),
         ({"autograder.json": to_json(Manifest(imports=("jax.numpy",))).decode()}, [], "jax"),
         (DECLARES, [RIGHT] * 100 + ["import absent_library"], "Absent-Library==1.2"),
+        (DECLARES | OUR_BUILD, [RIGHT] * 100 + ["import cv2"], "opencv-python-headless"),
         (DECLARES, [RIGHT, "import astropy.units, cv2"], "astropy opencv-python-headless"),
-        ({}, ["import geopandas", "from geopandas import *", RIGHT], "geopandas"),
+        ({}, [RIGHT] * 100 + ["import geopandas"] * 2, "geopandas"),
         ({}, ["import absent as a\n\nb = a.f()\n\nanswer = b + 1"] * 2, "absent"),
         ({}, ["from absent import *\n\nanswer = compute()"] * 2, "absent"),
     ],
@@ -67,6 +68,8 @@ def test_a_missing_library_is_named_with_its_install_command(entries, students, 
         ({}, ["import geopandas"]),
         ({}, ["import geopandas", RIGHT]),
         (DECLARES, [RIGHT] * 100),
+        ({}, [f"import absent\nanswer = absent.f({n})" for n in range(3)] + [RIGHT]),
+        (OUR_BUILD, ["import geopandas"] * 3),
         ({}, ["from google.colab import drive\nanswer = drive.mount('x')"] * 3),
         ({}, ["try:\n    import geopandas\nexcept ImportError:\n    pass"] * 3),
         ({}, [f"from pictures import *\n\n{RIGHT}\n\nfigure = draw(answer)"] * 3),
@@ -99,11 +102,11 @@ def test_a_course_file_named_like_a_library_is_not_displaced():
     assert "requests" not in prepare({"files/requests.py": ""}, "import requests")
 
 
-def test_imports_are_found_in_code_that_does_not_parse():
-    code = (
-        "%time x\nimport a.b as c, d  # e\r\nfrom f import (\n  g as h,\n  i)\nimport these words"
-    )
-    assert imported_by(code) == {"a.b", "d", "f", "f.g", "f.i"}
+def test_what_the_assignment_uses_leaves_out_one_students_own_choice():
+    bundle = Bundle({name: text.encode() for name, text in TESTS.items()})
+    works = [as_submission("import numpy"), as_submission("import numpy\n\nimport rich")]
+    assert needs.prepare(bundle, works).used == {"numpy"}
+    assert needs.prepare(bundle, works[1:]).used == {"numpy", "rich"}
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,11 @@ import difflib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.authoring.markers import as_python
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.sources import Refused
 from autograder.course import ANSWERS
+from autograder.model.cell_analysis import Definition, names_bound, names_read, parse_cell
 from autograder.submission import Submission
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 @dataclass(frozen=True)
@@ -110,41 +108,26 @@ def _definitions(
     found: dict[str, tuple[int, str, ast.stmt]] = {}
     for index, (cell, origin) in enumerate(zip(solution.cells, origins, strict=True)):
         if origin and origin.block == "solution" and cell.kind == "code":
-            try:
-                body = ast.parse(as_python(cell.source)).body
-            except SyntaxError:
-                continue
-            for node in body:
+            tree = parse_cell(cell.source)
+            for node in tree.body if tree else ():
                 is_lambda = isinstance(getattr(node, "value", None), ast.Lambda)
                 if isinstance(node, Definition) or is_lambda:
-                    found |= dict.fromkeys(_bound(node), (index, origin.question, node))
+                    found |= dict.fromkeys(names_bound(node), (index, origin.question, node))
     return found
 
 
-def _bound(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, Definition):
-        return {statement.name}
-    names = set()
-    for node in ast.walk(statement):
-        if isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-    return names
-
-
 def _as_written(answer: Definition, function: str, statements: list[ast.stmt]) -> str:
-    helpers = [node for node in statements if answer.name not in _bound(node)]
+    helpers = [node for node in statements if answer.name not in names_bound(node)]
     needed: list[ast.stmt] = [answer]
     for statement in needed:
-        used = {"*", *_read(statement)}
-        needed += [node for node in helpers if node not in needed and used & _bound(node)]
+        used = {"*", *names_read(statement)}
+        needed += [node for node in helpers if node not in needed and used & names_bound(node)]
     module = copy.deepcopy(ast.Module([*sorted(needed[1:], key=lambda n: n.lineno), answer], []))
     # A helper or an import may have the name that the answer is about to take.
     names = {answer.name: function}
-    if any(function in _bound(node) for node in needed[1:]):
+    if any(function in names_bound(node) for node in needed[1:]):
         names[function] = f"_{function}"
-    elif answer.name != function and any(function in _read(node) for node in needed):
+    elif answer.name != function and any(function in names_read(node) for node in needed):
         raise Refused(
             f"{ANSWERS}, line {answer.lineno}: {answer.name} uses {function}, which it replaces. "
             "Write it out in full."
@@ -158,16 +141,6 @@ def _as_written(answer: Definition, function: str, statements: list[ast.stmt]) -
         elif isinstance(part, ast.alias):
             part.asname = names.get(part.asname or part.name, part.asname)
     return ast.unparse(module)
-
-
-def _read(statement: ast.stmt) -> set[str]:
-    """The names that a statement uses without having them as parameters or local variables."""
-    nodes = list(ast.walk(statement))
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    local = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    local |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
-    local -= {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
-    return {node.id for node in names} - local
 
 
 def _substituted(solution: Submission, index: int, old: ast.stmt, source: str) -> Submission:

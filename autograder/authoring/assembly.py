@@ -20,7 +20,8 @@ from autograder.engine.limits import SLOWNESS, Limits
 from autograder.engine.supervisor import Engine, Examination
 from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
-from autograder.libraries import imported_by, top_level
+from autograder.libraries import top_level
+from autograder.model.cell_analysis import analyze
 from autograder.results import QuestionResult
 from autograder.storage import to_json
 from autograder.submission import Submission
@@ -62,7 +63,7 @@ def brief_limits(
     bundle: Bundle, slowest_step_seconds: float, code: str = "", floor: float = 1.0
 ) -> Limits:
     """For what is known to be wrong, and may loop. `code` is what it adds to the solution."""
-    cold = imported_by(code) - set(bundle.manifest.imports)
+    cold = analyze(code).imports - set(bundle.manifest.imports)
     loads_more = not {top_level(name) for name in cold} <= {"numpy", *sys.stdlib_module_names}
     seconds = max(floor, SLOWNESS * slowest_step_seconds)
     return Limits.derive(bundle.manifest, None if loads_more else seconds)

@@ -24,8 +24,8 @@ _DOCSTRING = re.compile(r'(?s)""".*?"""')
 class _Secret:
     what: str
     text: str
-    # Too much to be in given code by chance. Anything less counts only in prose and comments.
-    telling: bool
+    # Too long to be in given code by chance. Shorter text counts only in prose and comments.
+    is_long: bool
 
 
 def find_copies(
@@ -39,13 +39,13 @@ def find_copies(
             code = split_test(cell.text)[1]
             if not test.hidden:
                 cells.append((cell, code))
-            elif _is_telling(code):
+            elif _is_long(code):
                 secrets.append(_Secret(f"the hidden test in cell {cell.number}", _code(code), True))
     for cell, text in cells:
         if TAG not in cell.node.metadata.get("tags", ()):
-            mend = f"Remove it, or tag the cell `{TAG}` if that is meant."
+            fix = f"Remove it, or tag the cell `{TAG}` if that is meant."
             found = _repeated(secrets, text, cell.kind == "code")
-            yield from (f"{cell}: students would get this copy of {what}. {mend}" for what in found)
+            yield from (f"{cell}: students would get this copy of {what}. {fix}" for what in found)
     others = {f"{ANSWERS}: the hint of {answer.name}": answer.hint for answer in answers}
     for name in compiled.settings.config["files"]:
         if name.endswith(TEXT_FILES):
@@ -65,7 +65,7 @@ def _solutions(cell: SourceCell, released: str) -> list[_Secret]:
     functions = [p for p in parts if re.match(r"def\w+\(.*:.", p) and p not in _code(released)]
     secrets = [_Secret(what, function, True) for function in functions]
     if sum(map(len, _own_lines(removed))) >= MIN_PROSE_CHARACTERS:
-        secrets.append(_Secret(what, _code(removed), _is_telling(removed)))
+        secrets.append(_Secret(what, _code(removed), _is_long(removed)))
     return secrets
 
 
@@ -76,7 +76,7 @@ def _repeated(secrets: list[_Secret], text: str, is_code: bool) -> list[str]:
         code, prose = _code(text), "".join([*comments, *_DOCSTRING.findall(text)])
     prose = re.sub(r"[\s#]|>>>", "", prose)
     found = (
-        each.what for each in secrets if each.text in prose or (each.telling and each.text in code)
+        each.what for each in secrets if each.text in prose or (each.is_long and each.text in code)
     )
     return list(dict.fromkeys(found))
 
@@ -92,7 +92,7 @@ def _own_lines(code: str) -> list[str]:
     ]
 
 
-def _is_telling(code: str) -> bool:
+def _is_long(code: str) -> bool:
     lines = _own_lines(code)
     return len(lines) >= MIN_CODE_LINES and sum(map(len, lines)) >= MIN_CODE_CHARACTERS
 

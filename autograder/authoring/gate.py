@@ -9,7 +9,7 @@ from autograder.authoring import leaks
 from autograder.authoring.answers import Answer
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.copies import find_copies
-from autograder.authoring.markers import as_python, hidden_lines, parses
+from autograder.authoring.markers import hidden_lines
 from autograder.authoring.otter_assign import split_test
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
@@ -17,6 +17,8 @@ from autograder.authoring.sources import Refused, Source
 from autograder.course import ANSWERS
 from autograder.engine.exam import Question
 from autograder.engine.supervisor import Examination
+from autograder.libraries import top_level
+from autograder.model.cell_analysis import analyze
 from autograder.results import QuestionResult
 
 # A test file defines these itself.
@@ -28,7 +30,7 @@ _READS_OUTSIDE = re.compile(
 
 
 def check_source(source: Source, outline: Outline, settings: Settings) -> None:
-    """Refuses what otter would stumble over, or silently get wrong."""
+    """Refuses a source that otter would fail on, or build wrongly without saying so."""
     problems = [*_test_problems(outline, settings), *leaks.in_listed_files(source, settings)]
     if not outline.questions and not outline.block("config"):
         problems.append(
@@ -60,7 +62,7 @@ def _test_problems(outline: Outline, settings: Settings) -> Iterator[str]:
             continue
         yield from leaks.in_test(cell, config)
         if settings.uses_doctests:
-            if re.search(r"\bimport refcheck\b|\bfrom refcheck\b", code):
+            if "refcheck" in map(top_level, analyze(code).imports):
                 yield f"{cell}: refcheck needs `tests: {{ok_format: false}}` in the config cell."
         elif len(body) > 2 or not isinstance(function := body[0], ast.FunctionDef):
             yield f"{cell}: a test cell holds one function and its call. Put imports inside it."
@@ -93,7 +95,7 @@ def check_release(
     for cell, text in compiled.released_cells():
         if cell.kind != "code":
             continue
-        if parses(as_python(cell.text)) and not parses(as_python(text)):
+        if analyze(cell.text).parses and not analyze(text).parses:
             notes.append(f"{cell}: with its solution blanked, this cell is not valid Python.")
         if outside := _READS_OUTSIDE.search(cell.text):
             notes.append(
@@ -105,12 +107,13 @@ def check_release(
 
 def failed_tests(compiled: Compiled, found: Examination, by_chance: bool) -> list[str]:
     """`by_chance` says that the solution has passed before, under another seed."""
-    advice = "\nIf it is flaky, seed the random numbers, or test a property that always holds."
+    flaky = "\nIf it is flaky, seed the random numbers, or test a property that always holds."
     draws = {cell.question for cell in compiled.outline.cells.values() if "random" in cell.text}
+    advice = dict.fromkeys(draws, flaky)
+    earlier = f"\nIt passed on an earlier run.{flaky}"
     return [
         f"{cell}: the solution fails this test.\n{message.strip()}"
-        + "\nIt passed on an earlier run." * by_chance
-        + advice * (by_chance or question.name in draws)
+        + (earlier if by_chance else advice.get(question.name, ""))
         for question in found.grading.questions
         for cell, case, message in zip(
             compiled.outline.block("tests", question.name),

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from autograder.authoring.compiling import Compiled
-from autograder.authoring.markers import LINE_MARKER, as_python, hidden_lines, split_comment
+from autograder.authoring.markers import LINE_MARKER, hidden_lines, split_comment
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.settings import TEXT_FILES, Settings
 from autograder.authoring.sources import Source
 from autograder.course import ANSWERS
+from autograder.model.cell_analysis import as_python
 
 _BLOCKS = r"(?:begin|end)[ _-]*(?:solutions?|(?:hidden )?tests?(?: config)?|question|ignore)"
 _BLOCK_MARKER = re.compile(rf"#+\s*{_BLOCKS}(?: no prompt)?\W*$", re.IGNORECASE)
@@ -53,7 +54,7 @@ def in_listed_files(source: Source, settings: Settings) -> Iterator[str]:
 
 
 def in_cells(compiled: Compiled) -> Iterator[str]:
-    """Markers that otter missed, or took for less than they meant."""
+    """Markers that otter missed, or that blank only a part of what they were meant to."""
     for cell, text in compiled.released_cells():
         if cell.kind != "code":
             found = _in_prose(cell)
@@ -112,13 +113,13 @@ def _in_code(cell: SourceCell, released: str, blanked: bool) -> str:
             or (LINE_MARKER.search(comment) and not alone)
             or "# EQUIVALENT:" in comment
         ):
-            mend = (
+            advice = (
                 "Write `# SOLUTION` at the end of a line, or `# BEGIN SOLUTION` and "
                 "`# END SOLUTION` on lines of their own."
                 if blanked
                 else "Put the cell between the raw cells that begin and end its block."
             )
-            return f"otter leaves `{line.strip()}` in the release, with what it marks. {mend}"
+            return f"otter leaves `{line.strip()}` in the release, with what it marks. {advice}"
     is_test = cell.question or re.search(r"(?m)^\s*(assert |def test)", released)
     if lines and _HIDDEN.match(lines[0].strip()) and is_test:
         return "this hidden test is outside a tests block, so students would get it."
@@ -128,7 +129,7 @@ def _in_code(cell: SourceCell, released: str, blanked: bool) -> str:
 def _half_blanked(cell: SourceCell, released: str) -> str:
     """Otter blanks single lines, whatever statement they belong to."""
     lines, hidden = cell.text.split("\n"), hidden_lines(cell.text)
-    mend = "Put the statement between `# BEGIN SOLUTION` and `# END SOLUTION`."
+    advice = "Put the statement between `# BEGIN SOLUTION` and `# END SOLUTION`."
     for first, last in _statements(cell.text):
         kept = [
             split_comment(lines[n - 1])[0].strip()
@@ -136,23 +137,23 @@ def _half_blanked(cell: SourceCell, released: str) -> str:
             if n not in hidden
         ]
         # An assignment's target and its brackets give nothing away.
-        telling = re.sub(r"^[\w.,\s]*(=|\breturn\b)|[][\s(){}\\,]", "", " ".join(kept))
-        if telling and (first in hidden or last in hidden):
-            return f"only a part of the statement on lines {first}-{last} is blanked. {mend}"
+        revealing = re.sub(r"^[\w.,\s]*(=|\breturn\b)|[][\s(){}\\,]", "", " ".join(kept))
+        if revealing and (first in hidden or last in hidden):
+            return f"only a part of the statement on lines {first}-{last} is blanked. {advice}"
         above = lines[first - 2].strip() if first > 1 else ""
         if (
             LINE_MARKER.fullmatch(above)
-            and telling
+            and revealing
             and first - 1 in hidden
-            and "..." not in telling
+            and "..." not in revealing
         ):
-            return f"`# SOLUTION` on line {first - 1} blanks only that line, not the next. {mend}"
+            return f"`# SOLUTION` on line {first - 1} blanks only that line, not the next. {advice}"
     for line in released.split("\n"):
         # Otter takes everything up to the last `] =` for the assignment's target.
         if line.endswith("= ...") and line not in lines:
             outside = re.sub(r"\[[^][]*\]", "", re.sub(r"\[[^][]*\]", "", line))
             if outside.count("=") > 1:
-                return f"students would get `{line.strip()}`. {mend}"
+                return f"students would get `{line.strip()}`. {advice}"
     return ""
 
 

@@ -16,7 +16,8 @@ from autograder.authoring.student_cells import ANSWER_TAG
 from autograder.bundle import MANIFEST, Bundle, Manifest, WrittenQuestion
 from autograder.engine.exam import Question
 from autograder.errors import AutograderError
-from autograder.libraries import imported_by, top_level
+from autograder.libraries import top_level
+from autograder.model.cell_analysis import analyze
 from autograder.submission import Cell
 
 ORDINARY_TESTS = "otter.test_files"
@@ -32,13 +33,14 @@ def graded_imports(source: Source) -> list[str]:
         cells = read_json(source.notebook)["cells"]
         texts = ["".join(cell["source"]) for cell in cells]
         last = max((i for i, text in enumerate(texts) if "end tests" in text.lower()), default=0)
-        code = "\n".join(texts[i] for i in range(last) if cells[i]["cell_type"] == "code")
+        code = [texts[i] for i in range(last) if cells[i]["cell_type"] == "code"]
     except (Refused, KeyError, TypeError):
         return []
     # A file of the course must not be displaced by the library of its name.
     skipped = {"otter", "refcheck", "this", "antigravity"}
     skipped |= {path.stem for path in source.folder.iterdir()}
-    return sorted(n for n in imported_by(code) if top_level(n) not in skipped and _is_module(n))
+    imports = {name for text in code for name in analyze(text).imports}
+    return sorted(n for n in imports if top_level(n) not in skipped and _is_module(n))
 
 
 def _is_module(name: str) -> bool:

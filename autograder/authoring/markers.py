@@ -1,9 +1,8 @@
 """The comments that tell which lines of a cell are the solution."""
 
-import ast
 import re
 
-# An instructor's word that a mutant is as right as the solution.
+# With this comment, an instructor says that a mutant is as right as the solution.
 EQUIVALENT = re.compile(r"^[ \t]*# ?EQUIVALENT:(.*)\n?", re.MULTILINE)
 LINE_MARKER = re.compile(r"# ?SOLUTION")
 _CODE = re.compile(r"""[^#"']*+(?:(?:"[^"]*"|'[^']*')[^#"']*+)*+""")
@@ -33,18 +32,3 @@ def without_markers(text: str) -> str:
     text = re.sub(r"(?s)[^\n]*# BEGIN PROMPT.*?# END PROMPT[^\n]*\n?", "", text)
     text = re.sub(r"(?m)^[ \t]*# (BEGIN|END) SOLUTION.*\n?|[ \t]*# ?SOLUTION.*", "", text)
     return EQUIVALENT.sub("", text).rstrip()
-
-
-def as_python(text: str) -> str:
-    """The cell with its magics and shell commands blanked, and every line in its place."""
-    if parses(text):
-        return text
-    return re.sub(r"(?m)^([ \t]*)(?:[\w, ]+= *)?(?:%%?[a-z]|![^=]).*", r"\1pass", text)
-
-
-def parses(text: str) -> bool:
-    try:
-        ast.parse(text)
-    except (SyntaxError, ValueError):
-        return False
-    return True

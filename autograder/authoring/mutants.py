@@ -8,8 +8,9 @@ from typing import Any
 
 from autograder.authoring.answers import with_cell
 from autograder.authoring.assembly import Assignment
-from autograder.authoring.markers import EQUIVALENT, as_python, hidden_lines
+from autograder.authoring.markers import EQUIVALENT, hidden_lines
 from autograder.authoring.outline import SourceCell
+from autograder.model.cell_analysis import parse_cell
 from autograder.submission import Submission
 
 MAX_ENTRIES = 3
@@ -54,7 +55,7 @@ class Mutant:
 
     @property
     def label(self) -> str:
-        """What a mark names: it holds wherever the statement moves, until that is edited."""
+        """The text after `# EQUIVALENT:` that names this mutant, wherever its statement is."""
         return self.new or f"without {self.old}"
 
     @property
@@ -91,17 +92,16 @@ def mutants_of(assignment: Assignment) -> list[Mutant]:
 
 def mutate(text: str) -> Iterator[tuple[str, str, str]]:
     """Each edit of the cell's hidden lines: the old code, the new code and the whole new cell."""
-    try:
-        tree = ast.parse(as_python(text))
-    except SyntaxError:
+    if not (tree := parse_cell(text)):
         return
     hidden = hidden_lines(text)
     for site in sorted(_sites(tree), key=lambda node: node.lineno):
         old = ast.unparse(site)
         edits = [ast.unparse(edit) for edit in _edits(site, hidden)]
-        acts = isinstance(site, ast.Expr) and isinstance(site.value, ast.Call)
-        if site.lineno in hidden and (acts or isinstance(site, ast.AugAssign)):
-            edits += [""] * (not _is_cosmetic(site.value))  # type: ignore[union-attr]
+        is_call = isinstance(site, ast.Expr) and isinstance(site.value, ast.Call)
+        can_drop = site.lineno in hidden and (is_call or isinstance(site, ast.AugAssign))
+        if can_drop and not _is_cosmetic(site.value):  # type: ignore[union-attr]
+            edits.append("")
         for new in dict.fromkeys(edits):
             if new != old:
                 code = f"({new})" if isinstance(site, ast.expr) else new or "pass"
@@ -114,7 +114,8 @@ def _sites(tree: ast.Module) -> Iterator[ast.stmt | ast.expr]:
             yield node
         elif isinstance(node, ast.Expr):
             # A bare value only shows something.
-            yield from [node] * isinstance(node.value, ast.Call | ast.Yield | ast.YieldFrom)
+            if isinstance(node.value, ast.Call | ast.Yield | ast.YieldFrom):
+                yield node
         elif isinstance(node, ast.If | ast.While):
             yield node.test
         elif isinstance(node, ast.For):
@@ -170,9 +171,8 @@ def _changes(node: Any) -> Iterator[Any]:
     match node:
         case ast.BinOp(left, op, right):
             yield left
-            yield from [right] * isinstance(
-                op, ast.Add | ast.Sub | ast.Mult | ast.BitAnd | ast.BitOr
-            )
+            if isinstance(op, ast.Add | ast.Sub | ast.Mult | ast.BitAnd | ast.BitOr):
+                yield right
         case ast.BoolOp(_, values):
             yield from values
         case ast.UnaryOp(ast.USub() | ast.Not() | ast.Invert(), operand):

@@ -53,7 +53,7 @@ class Outline:
 
     @contextmanager
     def blaming_cells(self) -> Iterator[None]:
-        """Otter's errors seldom say where they are, but its loops hold the cell or question."""
+        """Adds the cell to an error of otter's, which seldom names it."""
         try:
             yield
         except Exception as error:
@@ -80,7 +80,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def read_outline(path: Path) -> Outline:
-    otter_assign.load()  # First, since it loads nbformat the quick way.
+    otter_assign.load()  # Imports nbformat without its slow optional dependency.
     import nbformat
 
     stored = read_json(path)

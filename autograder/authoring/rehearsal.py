@@ -12,6 +12,7 @@ from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
 from autograder.engine.sitting import CellRun
 from autograder.engine.supervisor import Engine
+from autograder.model.cell_analysis import analyze
 from autograder.results import CellProblem, Trouble
 from autograder.submission import Cell
 
@@ -55,12 +56,11 @@ def _probes(engine: Engine, bundle: Bundle, cells: tuple[Cell, ...]) -> list[tup
     """A question's doctests count at its last check, or at the end if it has none."""
     probes = []
     for key, question in engine.exam(bundle).questions.items():
-        call = re.compile(rf"""(?m)^[^#\n]*\.check\(\s*["']{re.escape(key)}["']""")
         checks = [
             index
             for index, cell in enumerate(cells)
             if not cell.ignored
-            and (key in cell.checks or (cell.kind == "code" and call.search(cell.source)))
+            and (key in cell.checks or (cell.kind == "code" and key in analyze(cell.source).checks))
         ]
         probe = Cell("code", _PROBE.format([test.body for test in question.tests]))
         probes.append((max(checks, default=len(cells) - 1), key, probe))

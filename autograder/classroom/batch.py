@@ -111,9 +111,10 @@ def _grade_due(
     from autograder.engine.pool import available_cores, map_on_engines
 
     bundle, confined = register.terms.bundle, register.terms.confined
-    imports = needs.prepare(bundle, lambda: register.readable(due))
+    libraries = needs.prepare(bundle, register.readable(due))
+    imports = libraries.preload
     if confined and not scheduler:
-        confine.require_importable(needs.libraries_in_use(bundle, register.readable(due)))
+        confine.require_importable(libraries.used)
 
     def jobs_due() -> Iterator[Job]:
         register.begin(imports)

@@ -13,6 +13,7 @@ from typing import Any
 
 from autograder.bundle import RECORDS, Bundle
 from autograder.errors import UsageError
+from autograder.model.cell_analysis import analyze
 from autograder.otter_parts import parse_test_file
 from autograder.submission import Cell
 from refcheck import records
@@ -70,14 +71,7 @@ class Exam:
         self.watched = sorted({name for each in self.questions.values() for name in each.watched})
         self.needs_drawing = any(map(_DRAWN_STATE.search, bundle.tests.values()))
         self.reads_notebook = any(".ipynb" in source for source in bundle.tests.values())
-        names = "|".join(self.watched) or "(?!)"
-        self._checks_or_defines = re.compile(
-            rf"\.check\b|\b(exec|globals)\(|%run|import \*|\b(def|class|as|for) +({names})\b"
-            rf"|\bimport\b[^\n]{{0,200}}\b({names})\b|\b({names}) *([,:][\w, ]{{0,200}})?="
-        )
-        self._demonstrations = {
-            cell.source for cell in bundle.manifest.release if _does_more_than_define(cell)
-        }
+        self._released = {cell.source for cell in bundle.manifest.release if cell.kind == "code"}
 
     @contextlib.contextmanager
     def beside_support_files(self) -> Iterator[None]:
@@ -99,12 +93,13 @@ class Exam:
 
     def may_affect_tests(self, cell: Cell) -> bool:
         """Whether the cell looks as if it checks a question or defines an answer."""
-        is_code = cell.kind == "code"
-        return bool(cell.checks or (is_code and self._checks_or_defines.search(cell.source)))
+        found = analyze(cell.source if cell.kind == "code" else "")
+        defines = found.definitions.keys() & self.watched
+        return bool(cell.checks or found.checks or found.is_incomplete or defines)
 
     def is_demonstration(self, cell: Cell) -> bool:
         """Whether this is an unchanged cell of the instructor's that computes or draws."""
-        return cell.source in self._demonstrations
+        return cell.source in self._released and not analyze(cell.source).only_defines
 
     def _records(self) -> dict[str, Any]:
         try:
@@ -130,11 +125,6 @@ class Exam:
             _without(source, {test.name for test in tests if test.sealed}),
             recorded.get(test_file.name) or {"cases": {}, "mistakes": {}},
         )
-
-
-def _does_more_than_define(cell: Cell) -> bool:
-    statement = r"(?m)^(?!(def|class|import|from)\b)\w"
-    return cell.kind == "code" and bool(re.search(statement, cell.source))
 
 
 def _read_test(case: Any) -> Test:

@@ -1,7 +1,6 @@
 """One run of a notebook in one process, from its first cell to its last test."""
 
 import random
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -15,6 +14,7 @@ from autograder.engine.limits import Stopped
 from autograder.engine.sandbox import Sandbox
 from autograder.engine.scoring import Sheet, Verdict
 from autograder.engine.setbacks import Setbacks, Step
+from autograder.model.cell_analysis import analyze
 from autograder.results import CellProblem, Trouble
 from autograder.submission import Cell, Submission
 from refcheck import plain, records
@@ -25,7 +25,6 @@ R = TypeVar("R", bound=wire.Message)
 END = 0
 START_SECONDS = 60.0
 MAX_MESSAGE = 8000
-_CHECK_CELL = re.compile(r"""\s*grader\.check\(["']([^"']+)["']\)\s*""")
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class Sitting:
         self.ask(wire.Begin(plan.seed, plan.exam.watched, *seeding, plan.output), wire.Ready)
         numbered = enumerate(plan.submission.cells, 1)
         cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
-        last_needed = max((n for n, c in cells if plan.exam.may_affect_tests(c)), default=0)
+        last_needed = next((n for n, c in reversed(cells) if plan.exam.may_affect_tests(c)), 0)
         for number, cell in cells:
             if not self.sheets or (number > last_needed and self._all_graded()):
                 if plan.through is None and plan.exam.is_demonstration(cell):
@@ -172,9 +171,10 @@ class Sitting:
         if reply.out_of_memory:
             raise Stopped(Trouble.MEMORY)
         self._definitions = reply.definitions
-        if reply.raised and (check := _CHECK_CELL.fullmatch(source)) and check[1] in self.sheets:
+        if reply.raised and analyze(source).is_only_a_check:
             # The check still marks this place, although `grader` is missing or rebound.
-            self._catch_up(self.sheets[check[1]], number)
+            for key in analyze(source).checks & self.sheets.keys():
+                self._catch_up(self.sheets[key], number)
         self._lingering += [step] * reply.lingers
         problem = None
         if raised := reply.raised:

@@ -61,7 +61,7 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     files = sources.load([("", sources.DiskItem("submission", root / "submission"))])
     submission = read_submission(files, bundle)
     del files
-    with Engine(needs.prepare(bundle, lambda: [submission]), confined="container") as engine:
+    with Engine(needs.prepare(bundle, [submission]).preload, confined="container") as engine:
         taken_mb = RESERVED_MB + (psutil.Process().memory_info().rss >> 20)
         free_mb = int(bundle.config.get("gradescope_memory_mb", MEMORY_MB)) - taken_mb
         limits = Limits.derive(bundle.manifest)

@@ -23,7 +23,7 @@ PACKAGE = Path(__file__).parent.parent
 CARRIED = (
     *("__init__", "bundle", "errors", "explain", "libraries", "needs", "otter_parts", "results"),
     *("postponed", "storage", "submission", "classroom/__init__", "classroom/sources"),
-    *("engine/**/*", "gradescope/*", "reading/**/*"),
+    *("engine/**/*", "gradescope/*", "model/*", "reading/**/*"),
 )
 CARRIED_UNDER = "grader"
 ENTRY_POINT = "run_autograder"

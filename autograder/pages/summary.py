@@ -1,6 +1,5 @@
 """What the class report says: how the class did, where it went wrong, and who needs attention."""
 
-import re
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from itertools import pairwise
 
 from autograder.classroom.folder import Column, ResultsFolder
 from autograder.classroom.grades import GradeRow, is_full
+from autograder.model.cell_analysis import analyze
 from autograder.pages.templating import STATUS_WORDS, TROUBLE_WORDS
 from autograder.results import QuestionResult, Status, Trouble
 
@@ -124,11 +124,9 @@ def _code(folder: ResultsFolder, group: Group) -> str:
     """The last cell that defines the question's name, or else the last before its check."""
     name = group.example.name
     cells = folder.submission(group.rows[0].result.student.id).cells
-    defines = re.compile(rf"^(def {re.escape(name)}\(|{re.escape(name)} *=)", re.MULTILINE)
-    checks = re.compile(rf"""\.check\(["']{re.escape(name)}["']\)""")
     code = [cell.source for cell in cells if cell.kind == "code"]
-    found = [source for source in code if defines.search(source)] or [
-        source for source, following in pairwise(code) if checks.search(following)
+    found = [source for source in code if name in analyze(source).definitions] or [
+        source for source, following in pairwise(code) if name in analyze(following).checks
     ]
     return found[-1] if found else ""
 
