@@ -110,7 +110,9 @@ READABLE = {
         )
     },
     "scratch": {"sums.ipynb": WORKED, "Untitled.ipynb": loose("def halve(x):\n    return 0")},
-    "scratch copy": {"sums.ipynb": WORKED, "old/sums.ipynb": OTHER_WAY},
+    "checkpoint": {"sums.ipynb": WORKED, "sums-checkpoint.ipynb": OTHER_WAY},
+    "a script that tries it out": {"sums.ipynb": WORKED, "try.py": b"import sums\nsums.halve(2)"},
+    "a draft with a syntax error": {"a.ipynb": WORKED, "b.ipynb": saved(halve="print(1")},
     "damaged scratch": {"sums.ipynb": WORKED, "Untitled.ipynb": b""},
     "untouched copy": {"sums.ipynb": UNTOUCHED, "sums-Copy1.ipynb": WORKED},
     "earlier draft": {"sums.ipynb": HALF_DONE, "sums (1).ipynb": WORKED},
@@ -166,10 +168,24 @@ UNREADABLE = {
     "another's questions": ({"a.ipynb": loose('grader.check("sort")')}, "such as 'sort'"),
     "a shared question name": ({"a.ipynb": loose('g.check("q1"), g.check("q7")')}, "such as 'q7'"),
     "another course": ({"a.ipynb": loose(*["print(1)"] * 30)}, "none of the names"),
-    "two notebooks": ({"sums.ipynb": WORKED, "sums (1).ipynb": OTHER_WAY}, "equally likely"),
+    "two notebooks": ({"sums.ipynb": WORKED, "sums (1).ipynb": OTHER_WAY}, "different work"),
+    "an old copy": ({"sums.ipynb": WORKED, "old/sums.ipynb": OTHER_WAY}, "and old/sums.ipynb"),
+    "one answer in each": ({"a.ipynb": HALF_DONE, "b.ipynb": loose(HALVE)}, "a.ipynb and b.ipynb"),
+    "an export that got further": (
+        {
+            "sums.ipynb": saved("double = abs", ""),
+            "sums_2026_01_30T20_30_10_123456.zip": zipped({"sums.ipynb": WORKED}),
+        },
+        "different work",
+    ),
+    "truncated beside a draft": (
+        {"a.ipynb": WORKED[:400], "b.ipynb": HALF_DONE},
+        "a.ipynb.*b.ipynb",
+    ),
+    "only NumPy in common": ({"a.py": b"import numpy as np"}, "none of the names"),
     "redefined in one": (
         {"a.ipynb": WORKED, "b.ipynb": saved(halve=f"{HALVE}\nhalve = abs")},
-        "equally likely",
+        "different work",
     ),
     "deep JSON": ({"a.ipynb": b'{"cells": ' + b"[" * 200_000}, "nested too deeply"),
     "deep zips": ({"a.zip": nested(MAX_NESTING + 1)}, f"limit of {MAX_NESTING}"),
@@ -205,6 +221,37 @@ def test_a_module_that_the_notebook_imports_stays_beside_it(bundle):
     files = {"sums.ipynb": saved("from mine import *", ""), "mine.py": SCRIPT}
     submission = read_submission(files, bundle)
     assert (submission.name, submission.files) == ("sums.ipynb", {"mine.py": SCRIPT})
+
+
+@both_bundles
+def test_helpers_of_helpers_stay_beside_the_notebook(bundle):
+    helpers = {"first.ipynb": loose("from lib.mine import *"), "lib/mine.py": SCRIPT}
+    submission = read_submission({"a.ipynb": saved("%run first.ipynb", "")} | helpers, bundle)
+    assert (submission.name, submission.files) == ("a.ipynb", helpers)
+
+
+@both_bundles
+def test_work_without_a_name_may_check_a_question_that_was_dropped(bundle):
+    data = saved(name=None, extra=[f'grader.check("q{n}")' for n in range(3, 9)])
+    assert read_submission({"a.ipynb": data}, bundle).cells == read_notebook(data)
+
+
+def test_a_written_answer_outweighs_an_untouched_release():
+    files = {"a.ipynb": UNTOUCHED, "b.ipynb": UNTOUCHED.replace(b"Now write", b"My answer")}
+    assert read_submission(files, OURS).name == "b.ipynb"
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding"),
+    [("latin-1", "latin-1"), ("cp1252", "cp1252"), ("utf-8", "utf-16"), ("punycode", "utf-8")],
+)
+def test_a_script_is_read_in_the_encoding_that_it_declares(declared, encoding):
+    script = f"#!/usr/bin/python\n# -*- coding: {declared} -*-\nhalve = 'Zoë'\n".encode(encoding)
+    submission = read_submission({"a.py": script}, OURS)
+    assert submission.cells[0].source.endswith("halve = 'Zoë'\n")
+    if declared == encoding:
+        exec(submission.as_file(), names := {})
+        assert names["halve"] == "Zoë"
 
 
 def test_conflict_markers_in_a_scratch_cell_cost_nothing():

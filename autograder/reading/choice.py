@@ -1,19 +1,18 @@
 """Finds the one notebook to grade among everything that a student handed in."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from autograder.bundle import Bundle
 from autograder.errors import Unreadable
+from autograder.model.cell_analysis import files_loaded
 from autograder.reading.archives import MAX_NESTING, is_archive, unpack
-from autograder.reading.evidence import Candidate, Expectation
+from autograder.reading.evidence import Candidate
 from autograder.reading.files import (
     Allowance,
     is_junk,
     named_as_archive,
     named_as_notebook,
-    named_as_scratch,
     named_as_script,
     shown,
     writable,
@@ -30,7 +29,6 @@ from autograder.reading.scripts import is_export, parse_script
 from autograder.submission import Submission
 
 MAX_CANDIDATES = 200
-_EXPORT_TIME = re.compile(r"_(\d{4}_\d\d_\d\dT\d\d_\d\d_\d\d)_\d+[^/]*\.zip/")
 _RELEASE_CODE = re.compile(r"(?:^|/)(?:tests/[^/]+|refcheck/.+|refcheck|__init__)\.py$")
 
 
@@ -84,17 +82,19 @@ def read_submission(files: dict[str, bytes], bundle: Bundle) -> Submission:
         allowance.spend(name, len(data))
     contents = _Contents()
     contents.add(files, allowance, ())
-    chosen = _choose(_candidates(contents, Expectation(bundle)), contents)
+    chosen = _choose(_candidates(contents, bundle), contents)
     for cell in chosen.document.cells:
         # In a scratch cell they are one more syntax error.
-        if cell.kind == "code" and has_conflict(cell.source) and chosen.expected.tests(cell):
-            raise conflict_in(chosen.path)
+        if cell.kind == "code" and has_conflict(cell.source):
+            words = set(re.findall(r"\w+", cell.source))
+            if any(words & names for names in chosen.tested_names.values()):
+                raise conflict_in(chosen.path)
     name = chosen.path.rpartition("/")[2]
     safe_name = next(iter(writable({name: b""})), "notebook.ipynb")
     return Submission(chosen.document.cells, contents.beside(chosen.path), safe_name)
 
 
-def _candidates(contents: _Contents, expected: Expectation) -> list[Candidate]:
+def _candidates(contents: _Contents, bundle: Bundle) -> list[Candidate]:
     found: list[Candidate] = []
     for path, data in contents.files.items():
         if path in contents.archives or _RELEASE_CODE.search(path):
@@ -103,7 +103,7 @@ def _candidates(contents: _Contents, expected: Expectation) -> list[Candidate]:
         if looks_like_notebook(data):
             is_script = False
         elif named_as_script(name):
-            if name in expected.bundle.support_files:
+            if name in bundle.support_files:
                 continue
             is_script = True
         elif named_as_notebook(name):
@@ -125,7 +125,7 @@ def _candidates(contents: _Contents, expected: Expectation) -> list[Candidate]:
             contents.problems.append(problem)
             continue
         if any(cell.source.strip() for cell in document.cells):
-            found.append(Candidate(path, document, is_script, expected))
+            found.append(Candidate(path, document, is_script, bundle))
         elif not is_script or len(contents.files) == 1:
             contents.blank = path
     return found
@@ -134,50 +134,35 @@ def _candidates(contents: _Contents, expected: Expectation) -> list[Candidate]:
 def _choose(found: list[Candidate], contents: _Contents) -> Candidate:
     fitting = [candidate for candidate in found if not candidate.why_foreign]
     if len(fitting) > 1:
-        fitting = _narrow(fitting)
-    # A blank or a scratch file must not stand in for work that could not be read.
-    if contents.problems and not any(
-        candidate.answers and (candidate.began_as_release or not named_as_scratch(candidate.path))
-        for candidate in fitting
-    ):
-        raise contents.problems[0]
+        fitting = _narrow(fitting, found)
     if not fitting:
-        raise _nothing_fits(found, contents)
+        raise contents.problems[0] if contents.problems else _nothing_fits(found, contents)
     if len(fitting) > 1:
         raise Unreadable(
-            f"It is unclear which to grade: {_listed([each.path for each in fitting])} are equally "
-            "likely, and they differ. Hand in only one. (If they are by different students, "
-            "unpack them into a folder and grade that.)"
+            f"It is unclear which to grade: {_listed([each.path for each in fitting])} hold "
+            "different work. Hand in only one, or remove the others and grade again. (If they are "
+            "by different students, unpack them into a folder and grade that.)"
         )
-    return fitting[0]
+    (chosen,) = fitting
+    # The file that could not be read may hold the answers that this one lacks.
+    if contents.problems and not chosen.answers_every_question:
+        raise Unreadable(
+            f"{contents.problems[0]} Or remove that file to have {shown(chosen.path)} graded, "
+            "which does not answer every question."
+        )
+    return chosen
 
 
-def _narrow(found: list[Candidate]) -> list[Candidate]:
-    lessons = [candidate for candidate in found if candidate.began_as_release]
-    modules = [c for c in found if c.is_script and any(lesson.loads(c) for lesson in lessons)]
-    found = [candidate for candidate in found if candidate not in modules] or found
-    # An untouched copy or an early draft has no answer that the fuller one lacks.
-    found = [c for c in found if not any(c.answers < other.answers for other in found)]
-
-    def exported_at(candidate: Candidate) -> str:
-        return max(_EXPORT_TIME.findall(candidate.path), default="")
-
-    preferences: tuple[Callable[[Candidate], object], ...] = (
-        lambda candidate: candidate.began_as_release,
-        lambda candidate: not candidate.is_script,
-        lambda candidate: candidate.differs_from_release,
-        lambda candidate: not named_as_scratch(candidate.path),
-        # An export is a snapshot of the notebook that lies beside it.
-        lambda candidate: not exported_at(candidate),
-        lambda candidate: exported_at(candidate) == max(map(exported_at, found)),
-    )
-    for prefers in preferences:
-        if preferred := [candidate for candidate in found if prefers(candidate)]:
-            # No preference outweighs having more answers.
-            most = max(len(candidate.answers) for candidate in preferred)
-            found = [c for c in found if c in preferred or len(c.answers) > most]
+def _narrow(fitting: list[Candidate], found: list[Candidate]) -> list[Candidate]:
+    """Sets aside helper modules, then drafts, then files of lower rank, then identical copies."""
+    files = {each.path: each.cells for each in found}
+    releases = [each for each in fitting if each.began_as_release]
+    helpers = files_loaded((cell for each in releases for cell in each.cells), files)
+    left = [each for each in fitting if each.path not in helpers] or fitting
+    left = [a for a in left if not any(a.answers < b.answers for b in left)]
+    left = [a for a in left if not any(a.answered <= b.answered and a.rank < b.rank for b in left)]
     distinct: dict[object, Candidate] = {}
-    for candidate in sorted(found, key=lambda c: (c.path.count("/"), len(c.path))):
+    for candidate in sorted(left, key=lambda each: (each.path.count("/"), len(each.path))):
         distinct.setdefault(candidate.content, candidate)
     return list(distinct.values())
 
@@ -187,7 +172,7 @@ def _nothing_fits(found: list[Candidate], contents: _Contents) -> Unreadable:
         nearest = min(found, key=lambda candidate: candidate.is_script)
         return Unreadable(
             f"{shown(nearest.path)} is not this assignment: {nearest.why_foreign}. Hand in the "
-            f"notebook for {nearest.expected.bundle.name}."
+            f"notebook for {nearest.bundle.name}."
         )
     if contents.blank:
         return Unreadable(f"{shown(contents.blank)} is empty. Save your work and hand it in again.")

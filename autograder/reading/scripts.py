@@ -3,12 +3,15 @@
 Nothing here parses Python: a scratch cell's syntax error must not spoil the cells around it.
 """
 
+import contextlib
+import io
 import re
+import tokenize
 from collections.abc import Iterator
 from itertools import islice
 
 from autograder.errors import Unreadable
-from autograder.reading.files import decode, shown
+from autograder.reading.files import decode, encodable, shown
 from autograder.reading.notebooks import (
     HAND_IN_THE_NOTEBOOK,
     MAX_CELLS,
@@ -57,7 +60,7 @@ def parse_script(data: bytes, name: str) -> Document:
             f"{shown(name)} is larger than the limit of {MAX_SCRIPT_BYTES >> 20} MB for a script. "
             + HAND_IN_THE_NOTEBOOK
         )
-    text = unix_lines(decode(data))
+    text = unix_lines(_decode_script(data))
     if what := other_format(data) or ("\0" in text and "a binary file"):
         raise Unreadable(f"{shown(name)} is {what}, not a script. {HAND_IN_THE_NOTEBOOK}")
     if not any(sign.search(text) for sign in _EXPORTS):
@@ -76,6 +79,18 @@ def parse_script(data: bytes, name: str) -> Document:
     cells = tuple(islice((cell for cell in found if cell.source.strip()), MAX_CELLS + 1))
     check_cell_count(name, len(cells))
     return Document(cells)
+
+
+def _decode_script(data: bytes) -> str:
+    """In the encoding that it declares, or else in any UTF."""
+    with contextlib.suppress(SyntaxError, UnicodeError, LookupError):
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        # Python has codecs such as punycode too, in which no script is written.
+        if not encoding.startswith("utf-8") and b"#\n".decode(encoding) == "#\n":
+            text = encodable(data.decode(encoding, "replace"))
+            # Tests may import the script, and their copy of it is in UTF-8.
+            return re.sub(r"(coding[:=][ \t]*)[-\w.]+", r"\1utf-8", text, count=1)
+    return decode(data)
 
 
 def _code(text: str, ignored: bool = False) -> Cell:
