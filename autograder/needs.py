@@ -21,6 +21,7 @@ from autograder.model.cell_analysis import (
     analyze_test_file,
     files_loaded,
 )
+from autograder.otter_compat.loading import TEST_FILES
 from autograder.submission import Cell, Submission
 
 ENVIRONMENT = "environment.yml"
@@ -80,7 +81,7 @@ def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
     popular = {name for name, count in counts.items() if 2 * count > len(warm)} - set(recorded)
     # A file of the course or of a student must not be displaced by the library of its name.
     preload = sorted(name for name in popular if top_level(name) not in local)
-    always = recorded or ("otter.test_files",)
+    always = recorded or (TEST_FILES,)
     return Libraries((*always, *preload), set(map(top_level, used)) - local)
 
 

@@ -10,7 +10,7 @@ import statsmodels.api as sm
 from support import ROOT, autograder, ols_notebook, read_grades, read_results, write_class
 
 from autograder.bundle import Bundle
-from autograder.otter_parts import parse_test_file
+from autograder.otter_compat.test_files import ParsedTestFile
 
 LESSONS = ("ols", "line_fit", "means")
 
@@ -166,7 +166,7 @@ def test_other_wrong_generators_lose_points_in_their_own_question(ols_bundle, tm
 @pytest.mark.parametrize("name", LESSONS)
 def test_each_lesson_is_worth_100_points(course, name):
     bundle = Bundle.load(course / "bundles" / f"{name}.zip")
-    autograded = sum(parse_test_file(text, key).possible for key, text in bundle.tests.items())
+    autograded = sum(ParsedTestFile(text, key).possible for key, text in bundle.tests.items())
     assert autograded + sum(question.points for question in bundle.manifest.written) == 100
     assert "statsmodels" not in str(bundle.manifest.imports)
 

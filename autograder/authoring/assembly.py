@@ -22,6 +22,7 @@ from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
 from autograder.libraries import top_level
 from autograder.model.cell_analysis import analyze
+from autograder.otter_compat.loading import TEST_FILES
 from autograder.results import QuestionResult
 from autograder.storage import to_json
 from autograder.submission import Submission
@@ -55,7 +56,7 @@ def start_engine(sources: list[Source]) -> Engine:
     """Unconfined, since it runs only the instructor's own code."""
     imports = {name for source in sources for name in manifest.graded_imports(source)}
     if not all(b"refcheck" in source.notebook.read_bytes() for source in sources):
-        imports.add(manifest.ORDINARY_TESTS)
+        imports.add(TEST_FILES)
     return Engine(sorted(imports), confined=False)
 
 

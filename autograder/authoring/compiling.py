@@ -17,10 +17,10 @@ import yaml
 
 from autograder.authoring import student_cells
 from autograder.authoring.markers import EQUIVALENT
-from autograder.authoring.otter_assign import assign, split_test
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.bundle import CONFIG
+from autograder.otter_compat.assign import assign, split_test
 from autograder.reading import read_notebook
 from autograder.submission import Submission
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from autograder.authoring.answers import Answer
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import hidden_lines, split_comment, without_markers
-from autograder.authoring.otter_assign import split_test
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.settings import TEXT_FILES
 from autograder.course import ANSWERS
 from autograder.engine.exam import Question
+from autograder.otter_compat.assign import split_test
 
 TAG = "shows-solution"
 # A lesson's own code may well have a line or two in common with a solution.

@@ -10,7 +10,6 @@ from autograder.authoring.answers import Answer
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.copies import find_copies
 from autograder.authoring.markers import hidden_lines
-from autograder.authoring.otter_assign import split_test
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.authoring.sources import Refused, Source
@@ -19,6 +18,7 @@ from autograder.engine.exam import Question
 from autograder.engine.supervisor import Examination
 from autograder.libraries import top_level
 from autograder.model.cell_analysis import analyze
+from autograder.otter_compat.assign import split_test
 from autograder.results import QuestionResult
 
 # A test file defines these itself.

@@ -18,9 +18,9 @@ from autograder.engine.exam import Question
 from autograder.errors import AutograderError
 from autograder.libraries import top_level
 from autograder.model.cell_analysis import analyze
+from autograder.otter_compat.loading import TEST_FILES
 from autograder.submission import Cell
 
-ORDINARY_TESTS = "otter.test_files"
 MIN_STEP_SECONDS, MIN_TOTAL_SECONDS, MIN_MEMORY_MB = 2.0, 8.0, 512
 
 
@@ -79,7 +79,7 @@ def describe(
         written.append(replace(question, name=f"{name}_written") if name in questions else question)
         order.append(written[-1].name)
     ordinary = any(not test.sealed for each in questions.values() for test in each.tests)
-    imports = (*[ORDINARY_TESTS] * ordinary, *graded_imports(source))
+    imports = (*([TEST_FILES] if ordinary else []), *graded_imports(source))
     return Manifest(
         name=source.name,
         order=tuple(order),

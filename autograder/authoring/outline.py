@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from traceback import walk_tb
 from typing import Any
 
-from autograder.authoring import otter_assign
 from autograder.authoring.sources import Refused
+from autograder.otter_compat import assign as otter_assign
 
 _BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)", re.IGNORECASE)
 
@@ -60,13 +59,13 @@ class Outline:
             if isinstance(error, Refused):
                 raise
             place = "The notebook"
-            for frame, _ in walk_tb(error.__traceback__):
-                cell, question = frame.f_locals.get("cell"), frame.f_locals.get("test_name")
-                if isinstance(cell, dict) and cell.get("id") in self.cells:
-                    place = str(self.cells[cell["id"]])
+            for cell, question in otter_assign.places_in(error):
+                if isinstance(cell, str) and cell in self.cells:
+                    place = str(self.cells[cell])
                 elif isinstance(question, str) and question in self.questions:
                     place = str(self.block("marker", question)[0])
-            raise Refused(f"{place}: otter cannot build this. {_plainly(error)}") from error
+            message = otter_assign.message_of(error)
+            raise Refused(f"{place}: otter cannot build this. {message}") from error
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -154,11 +153,3 @@ def ignored_keys(settings: dict[str, Any], section: str, place: str) -> list[str
     known = otter_assign.settings_class(section)
     unknown = [key for key in settings if str(key) not in vars(known)]
     return [f"{place}: otter 7 has no setting `{key}`, and ignores it." for key in unknown]
-
-
-def _plainly(error: Exception) -> str:
-    # Otter's own cell numbers are those of the staged copy, and its lists of lines are noise.
-    text = re.sub(
-        r" \((question .*, )?cell number \d+\)$| (found )?in (cell )?\[.*", "", str(error)
-    )
-    return f"{text or type(error).__name__}.".replace("..", ".")

@@ -6,8 +6,7 @@ import io
 import json
 from typing import Any
 
-from autograder.otter_parts import otter_module
-from autograder.postponed import UNDER_NBFORMAT, postponing
+from autograder.otter_compat.loading import hide_outputs
 
 
 class _Watcher(doctest.DocTestRunner):
@@ -26,8 +25,6 @@ class _Watcher(doctest.DocTestRunner):
 
 def watch(doctests: list[str], names: dict[str, Any]) -> None:
     """Prints, for each statement of each doctest, its source, its output and its error."""
-    with postponing(UNDER_NBFORMAT):
-        hide_outputs = otter_module("otter.utils").hide_outputs
     found = []
     for text in doctests:
         watcher = _Watcher(verbose=False)

@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 
 from autograder import needs
-from autograder.authoring.otter_assign import settings_class
 from autograder.authoring.outline import Outline, ignored_keys, read_json, read_settings
 from autograder.authoring.sources import Refused, Source
 from autograder.bundle import CONFIG
+from autograder.otter_compat.assign import settings_class
 
 LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".OTTER_LOG", ".git"}
 TEXT_FILES = (".py", ".ipynb", ".md", ".txt", ".html")

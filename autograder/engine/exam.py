@@ -14,7 +14,7 @@ from typing import Any
 from autograder.bundle import RECORDS, Bundle
 from autograder.errors import UsageError
 from autograder.model.cell_analysis import analyze
-from autograder.otter_parts import parse_test_file
+from autograder.otter_compat.test_files import ParsedTestFile
 from autograder.submission import Cell
 from refcheck import records
 
@@ -44,7 +44,7 @@ class Question:
     key: str
     tests: tuple[Test, ...]
     # Otter's parsed file, which turns verdicts into a score.
-    test_file: Any
+    test_file: ParsedTestFile
     # The file's text without its sealed tests, for the student's process.
     open_source: str
     records: dict[str, Any]
@@ -112,7 +112,7 @@ class Exam:
         source, path = self.bundle.tests[key], f"tests/{key}.py"
         try:
             with self.beside_support_files():
-                test_file = parse_test_file(source, path)
+                test_file = ParsedTestFile(source, path)
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise UsageError(f"{path} in {self.bundle.label} does not load: {cause}") from error
@@ -128,7 +128,7 @@ class Exam:
 
 
 def _read_test(case: Any) -> Test:
-    function: Any = getattr(case.body, "test_func", None)
+    function: Any = case.body if callable(case.body) else None
     parameters = tuple(inspect.signature(function).parameters) if function else ()
     sealed = bool(function) and "refcheck" in function.__code__.co_names and "env" not in parameters
     return Test(
@@ -137,7 +137,7 @@ def _read_test(case: Any) -> Test:
         case.points,
         case.success_message or "",
         case.failure_message or "",
-        function or case.body,
+        case.body,
         parameters,
         sealed,
     )

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import importlib
 import logging
 import mmap
 import os
@@ -21,7 +20,8 @@ from autograder.engine import wire
 from autograder.engine.sandbox import LENGTH
 from autograder.engine.shell import NotebookShell
 from autograder.engine.surroundings import Surroundings
-from autograder.otter_parts import otter_module, parse_test_file
+from autograder.otter_compat.loading import import_module, replace_notebook_class
+from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
 from refcheck.attempt import as_plain, attempt, clip, describe
 
 MAX_TEST_MESSAGE = 4000
@@ -50,13 +50,12 @@ class Kernel:
         self.definitions: dict[str, tuple[int, Any]] = {}
         self.bound: dict[str, Any] = {}
         self.given_names: dict[str, Any] | None = None
-        self.test_file: Any = None
-        otter_module().Notebook = self._grader_class()  # type: ignore[attr-defined]
+        replace_notebook_class(self._grader_class())
         with self.shell.builtin_trap:
             for name in ("numpy.random", *imports):
                 # The notebook's own import will meet the same failure and report it.
                 with contextlib.suppress(Exception):
-                    (otter_module if name.startswith("otter.") else importlib.import_module)(name)
+                    import_module(name)
         # A notebook that imports or patches refcheck gets a copy of its own.
         for name in [name for name in sys.modules if name.partition(".")[0] == "refcheck"]:
             del sys.modules[name]
@@ -163,16 +162,10 @@ class Kernel:
     def _run_test(self, request: wire.RunDoctest | wire.RunTest) -> tuple[bool, str]:
         names = self.names if self.given_names is None else self.given_names
         if isinstance(request, wire.RunDoctest):
-            run_doctest = otter_module("otter.test_files.ok_test").run_doctest
-            passed, message = run_doctest(request.name, request.body, names)
-            return passed, message
+            return run_doctest(request.name, request.body, names)
         if request.first:
-            self.test_file = parse_test_file(request.source, request.path)
-            self.test_cases = self.test_file.test_cases
-        self.test_file.test_cases = [self.test_cases[request.index]]
-        self.test_file.run(names)
-        (result,) = self.test_file.test_case_results
-        return result.passed, result.message.partition("\n")[2]
+            self.test_file = ParsedTestFile(request.source, request.path)
+        return self.test_file.run(request.index, names)
 
     def _check(self, question: str | None, names: dict[str, Any] | None = None) -> Any:
         if (os.getpid(), threading.get_ident()) != self.owner:

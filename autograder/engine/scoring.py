@@ -1,9 +1,7 @@
 """From verdicts on a question's tests to its score, hint and messages."""
 
-import copy
 import hashlib
 from dataclasses import dataclass, field
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -93,12 +91,8 @@ class Sheet:
         ]
 
     def _score(self, verdicts: dict[int, Verdict]) -> float:
-        test_file = copy.copy(self.question.test_file)
-        test_file.test_case_results = [
-            SimpleNamespace(test_case=case, passed=verdicts.get(index, NOT_RUN).passed)
-            for index, case in enumerate(test_file.test_cases)
-        ]
-        return round(float(test_file.score), 9)
+        passes = (verdicts.get(index, NOT_RUN).passed for index in range(len(self.question.tests)))
+        return round(self.question.test_file.score(passes), 9)
 
     def result(self, show_hidden: bool) -> QuestionResult:
         tests = self.question.tests

@@ -21,9 +21,9 @@ from autograder.submission import Submission
 PACKAGE = Path(__file__).parent.parent
 # Named one by one, because other parts of the package hold solutions.
 CARRIED = (
-    *("__init__", "bundle", "errors", "explain", "libraries", "needs", "otter_parts", "results"),
+    *("__init__", "bundle", "errors", "explain", "libraries", "needs", "results"),
     *("postponed", "storage", "submission", "classroom/__init__", "classroom/sources"),
-    *("engine/**/*", "gradescope/*", "model/*", "reading/**/*"),
+    *("engine/**/*", "gradescope/*", "model/*", "otter_compat/*", "reading/**/*"),
 )
 CARRIED_UNDER = "grader"
 ENTRY_POINT = "run_autograder"

@@ -1,4 +1,4 @@
-"""Otter's test files, loaded without the rest of otter.
+"""Imports parts of otter without the rest of it.
 
 `import otter` also loads pandas and nbconvert, which takes longer than grading twenty
 submissions. The package is therefore registered without running its `__init__`, which runs when
@@ -11,13 +11,15 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from autograder.postponed import postponing
+from autograder.postponed import UNDER_NBFORMAT, postponing
 
+TEST_FILES = "otter.test_files"
 # Otter's test files import these, and use them for type annotations at most.
 _UNUSED_BY_TEST_FILES = {"nbformat": ("NotebookNode",), "frontmatter": ()}
 
 
-def otter_module(name: str = "otter") -> ModuleType:
+def import_module(name: str) -> ModuleType:
+    """Like `importlib.import_module`, for otter's modules or any others."""
     if "otter" not in sys.modules:
         spec = importlib.util.find_spec("otter")
         assert spec and spec.loader
@@ -36,22 +38,18 @@ def otter_module(name: str = "otter") -> ModuleType:
 
         vars(package)["__getattr__"] = finish_import
         sys.modules["otter"] = package
-    if name.startswith("otter.test_files") and name not in sys.modules:
+    if name.startswith(TEST_FILES) and name not in sys.modules:
         with postponing(_UNUSED_BY_TEST_FILES):
             importlib.import_module(name)
     return importlib.import_module(name)
 
 
-def parse_test_file(source: str, path: str) -> Any:
-    """Otter's `TestFile` for this text, with its points shared out. This runs the text."""
-    test_files = otter_module("otter.test_files")
-    names: dict[str, Any] = {}
-    exec(compile(source, path, "exec"), names)
-    if "OK_FORMAT" not in names:
-        raise ValueError(
-            "it does not set OK_FORMAT, so an old otter made it. Make it again with otter 7, or "
-            "add `OK_FORMAT = True` to each test file."
-        )
-    if names["OK_FORMAT"]:
-        return test_files.OKTestFile.from_spec(names["test"], path=path)
-    return test_files.ExceptionTestFile.from_string(source, path=path)
+def replace_notebook_class(replacement: type) -> None:
+    """A notebook's `otter.Notebook()` then makes one of these."""
+    vars(import_module("otter"))["Notebook"] = replacement
+
+
+def hide_outputs() -> Any:
+    """The context that otter runs doctests in."""
+    with postponing(UNDER_NBFORMAT):
+        return import_module("otter.utils").hide_outputs()

@@ -1,13 +1,16 @@
 """The undocumented parts of `otter assign` that a build uses. They load on first use."""
 
 import functools
+import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from traceback import walk_tb
 from types import ModuleType
 from typing import Any
 from unittest import mock
 
-from autograder.otter_parts import otter_module
+from autograder.otter_compat.loading import import_module
 from autograder.postponed import UNDER_NBFORMAT, postponing
 
 # Otter's parts for PDFs, R and grading take longer to load than a build takes.
@@ -22,9 +25,9 @@ _UNUSED = {
 
 @functools.cache
 def load() -> ModuleType:
-    otter_module()
+    import_module("otter")
     with postponing(UNDER_NBFORMAT | _UNUSED):
-        return otter_module("otter.assign")
+        return import_module("otter.assign")
 
 
 def assign(notebook: Path, out: Path) -> None:
@@ -69,9 +72,24 @@ def settings_class(section: str) -> Any:
         "tests": assignment.TestsValue,
         "seed": assignment.SeedValue,
         "export_cell": assignment.ExportCellValue,
-        "generate": otter_module("otter.run").AutograderConfig,
+        "generate": import_module("otter.run").AutograderConfig,
         "question": load().question_config.QuestionConfig,
     }[section]
+
+
+def places_in(error: Exception) -> Iterator[tuple[object, object]]:
+    """The cell's id and the question's name, if any, that each of otter's frames was busy with."""
+    for frame, _ in walk_tb(error.__traceback__):
+        cell = frame.f_locals.get("cell")
+        yield cell.get("id") if isinstance(cell, dict) else None, frame.f_locals.get("test_name")
+
+
+def message_of(error: Exception) -> str:
+    # Otter's own cell numbers are those of the staged copy, and its lists of lines are noise.
+    text = re.sub(
+        r" \((question .*, )?cell number \d+\)$| (found )?in (cell )?\[.*", "", str(error)
+    )
+    return f"{text or type(error).__name__}.".replace("..", ".")
 
 
 def _tests_manager() -> Any:

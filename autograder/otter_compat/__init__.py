@@ -1,0 +1,1 @@
+"""Every use of otter's undocumented parts. No other module imports otter."""
