@@ -15,9 +15,9 @@ from authoring_support import (
 )
 
 from autograder.authoring.assembly import assemble
-from autograder.authoring.manifest import ORDINARY_TESTS
 from autograder.authoring.sources import Refused, find_sources
 from autograder.engine.supervisor import Engine
+from autograder.otter_compat.loading import TEST_FILES
 
 TEST = "def test_a(double):\n    assert double(2) == 4\ntest_a(double)"
 LONG = "total = sum(range(10))\nmean = total / len(range(10))\nspread = max(range(10)) - mean"
@@ -27,7 +27,7 @@ LONG_SOLUTION = f"# BEGIN SOLUTION\n{LONG}\n# END SOLUTION"
 
 @pytest.fixture(scope="module")
 def engine():
-    with Engine([ORDINARY_TESTS], confined=False) as engine:
+    with Engine([TEST_FILES], confined=False) as engine:
         yield engine
 
 
