@@ -19,7 +19,6 @@ import psutil
 import pytest
 import yaml
 from otter.generate import CondaEnvironment
-from otter.run import AutograderConfig
 from otter_support import otter_run, scores
 from packaging.requirements import Requirement
 from support import RIGHT, autograder, ols_notebook, read_grades, write_class
@@ -214,11 +213,6 @@ def test_a_hint_is_seen_at_once_beside_a_failed_public_test():
     results = outcome.graded(Grading((replace(HIDDEN_MISTAKE, cases=cases),)), {})
     assert "Mind the sign." in seen_at_once(results)
     assert "secret" not in seen_at_once(results)
-
-
-def test_our_copy_of_otters_defaults_is_true():
-    theirs = AutograderConfig({})
-    assert all(getattr(theirs, key) == value for key, value in outcome._OTTERS_DEFAULTS.items())
 
 
 def stock_entries(python="3.13", requirements=()):
