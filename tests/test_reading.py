@@ -236,6 +236,20 @@ def test_work_without_a_name_may_check_a_question_that_was_dropped(bundle):
     assert read_submission({"a.ipynb": data}, bundle).cells == read_notebook(data)
 
 
+@pytest.mark.parametrize(
+    "blank", ["halve = f(...) / 2", "a, halve = ..., ...", "halve = r'...'", "halve = f(1)... + 2"]
+)
+def test_any_blank_shows_the_release_that_otters_bundle_lacks(blank):
+    files = {"a.ipynb": saved(halve=blank), "b.ipynb": WORKED}
+    assert read_submission(files, STOCK).name == "b.ipynb"
+
+
+@pytest.mark.parametrize("answer", ["halve = x[..., 0]", "halve = x + '...'", "halve = 1  # ..."])
+def test_an_answer_with_three_dots_is_not_taken_for_a_blank(answer):
+    with pytest.raises(Unreadable, match="different work"):
+        read_submission({"a.ipynb": saved(halve=answer), "b.ipynb": WORKED}, STOCK)
+
+
 def test_a_written_answer_outweighs_an_untouched_release():
     files = {"a.ipynb": UNTOUCHED, "b.ipynb": UNTOUCHED.replace(b"Now write", b"My answer")}
     assert read_submission(files, OURS).name == "b.ipynb"

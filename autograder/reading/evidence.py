@@ -1,14 +1,20 @@
 """What a file's text says about the assignment it belongs to, and the answers that it holds."""
 
+import ast
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from autograder.bundle import Bundle
-from autograder.model.cell_analysis import CellAnalysis, analyze_cells, analyze_test_file
+from autograder.model.cell_analysis import (
+    CellAnalysis,
+    analyze_cells,
+    analyze_test_file,
+    parse_cell,
+)
 from autograder.reading.notebooks import Document
 
-_PLACEHOLDER = re.compile(r"(?m)(?:^|=|return)[ \t]*+\.\.\.[ \t]*(?:#.*)?$|raise NotImplementedErr")
+_STUB = re.compile(r"""(?m)= r?["']\.\.\.["']$|raise NotImplementedError""")
 _RETURNS = re.compile(r"(?m)^[ \t]++return (?!\.\.\.)")
 _CODE_LINE = re.compile(r"(?m)^[ \t]*+[^#\s](?:.*\S)?")
 # How otter names an export, and Jupyter a checkpoint.
@@ -53,7 +59,7 @@ class Candidate:
             for name, text in _definitions(self.cells).items()
             if name in tested and text != given.get(name)
             # Students do write their answer below the `...`; only the release can show that.
-            if not _PLACEHOLDER.search(text) or (given and _RETURNS.search(text))
+            if not _has_placeholder(text) or (given and _RETURNS.search(text))
         }
 
     @cached_property
@@ -109,6 +115,16 @@ class Candidate:
         paths = {name for cell in self.document.cells for name in cell.checks}
         paths = paths.union(*(cell.checks for cell in self.cells))
         return {path.rpartition("/")[2].removesuffix(".py") for path in paths}
+
+
+def _has_placeholder(code: str) -> bool:
+    """Any `...` is one, except in an index such as `x[..., 0]`."""
+    if not (tree := parse_cell(code)):
+        return "..." in code
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        nodes += [node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node)
+    return any(getattr(node, "value", None) is ... for node in nodes) or bool(_STUB.search(code))
 
 
 def _definitions(cells: list[CellAnalysis]) -> dict[str, str]:
