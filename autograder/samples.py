@@ -5,16 +5,16 @@ import random
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from autograder.authoring.answers import Answer
+from autograder.authoring.answers import SampleAnswer
 from autograder.authoring.assembly import Assignment
 from autograder.authoring.student_cells import ANSWER_TAG
 
 
 def choose_answers(
     assignment: Assignment, wrong: Collection[str], chance: random.Random
-) -> list[Answer]:
+) -> list[SampleAnswer]:
     """One answer for each function: a known mistake for the `wrong` questions, else a right one."""
-    options: dict[str, list[Answer]] = {}
+    options: dict[str, list[SampleAnswer]] = {}
     for answer in assignment.answers:
         if answer.hint if answer.question in wrong else answer.is_right:
             options.setdefault(answer.function, []).append(answer)
@@ -48,5 +48,5 @@ def fill_in(
     return json.dumps(notebook, indent=1).encode()
 
 
-def as_cells(answers: Collection[Answer]) -> dict[str, str]:
+def as_cells(answers: Collection[SampleAnswer]) -> dict[str, str]:
     return {f"def {answer.function}(": answer.source for answer in answers}

@@ -15,7 +15,7 @@ from authoring_support import (
 )
 
 from autograder.authoring.assembly import assemble
-from autograder.authoring.sources import Refused, find_sources
+from autograder.authoring.sources import BuildError, find_sources
 from autograder.engine.supervisor import Engine
 from autograder.otter_compat.loading import TEST_FILES
 
@@ -115,7 +115,7 @@ REFUSED_FUNCTION_TESTS = {
 @pytest.mark.parametrize("case", REFUSED)
 def test_refuses_and_names_the_cell(make, case):
     cells, number, words = REFUSED[case]
-    with pytest.raises(Refused, match=rf"^Cell {number}\b") as refusal:
+    with pytest.raises(BuildError, match=rf"^Cell {number}\b") as refusal:
         make(cells)
     assert words in refusal.value.reasons[0]
 
@@ -123,7 +123,7 @@ def test_refuses_and_names_the_cell(make, case):
 @pytest.mark.parametrize("case", REFUSED_FUNCTION_TESTS)
 def test_refuses_function_tests(make, case):
     tests, number, words = REFUSED_FUNCTION_TESTS[case]
-    with pytest.raises(Refused, match=rf"^Cell {number}\b") as refusal:
+    with pytest.raises(BuildError, match=rf"^Cell {number}\b") as refusal:
         make(question(tests=tests), FUNCTION_TESTS)
     assert words in refusal.value.reasons[0]
 
@@ -153,19 +153,19 @@ def test_refuses_function_tests(make, case):
     ],
 )
 def test_refuses_settings_and_files(make, config, files, words):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(BuildError) as refusal:
         make(question(), config, files=files)
     assert words in str(refusal.value)
 
 
 def test_a_looping_solution_is_named(make):
-    with pytest.raises(Refused, match=r"^Cell 5 .*did not finish.*--timeout"):
+    with pytest.raises(BuildError, match=r"^Cell 5 .*did not finish.*--timeout"):
         make(with_line("while True: pass"), timeout=0.3)
 
 
 def test_cells_keep_their_numbers_past_ignored_and_fenced_cells(make):
     fenced = markdown("Before\n```otter\n# BEGIN QUESTION\nname: q1\n```\nAfter")
-    with pytest.raises(Refused, match=r"^Cell 9 \(question q1\)"):
+    with pytest.raises(BuildError, match=r"^Cell 9 \(question q1\)"):
         make(["## ignore ##\nsecret = 1", fenced, *question(tests="triple(2)")[1:]])
 
 

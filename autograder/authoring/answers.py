@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.authoring.outline import SourceCell
-from autograder.authoring.sources import Refused
+from autograder.authoring.sources import BuildError
 from autograder.course import ANSWERS
 from autograder.model.cell_analysis import Definition, names_bound, names_read, parse_cell
 from autograder.submission import Submission
 
 
 @dataclass(frozen=True)
-class Answer:
+class SampleAnswer:
     # Its name in answers.py, and the solution's function that it replaces.
     name: str
     function: str
@@ -29,31 +29,33 @@ class Answer:
 
 def read_answers(
     folder: Path, solution: Submission, origins: list[SourceCell | None]
-) -> tuple[Answer, ...]:
+) -> tuple[SampleAnswer, ...]:
     """`origins` has the source cell of each of the solution's cells."""
     if not (folder / ANSWERS).is_file():
         return ()
     try:
         module = ast.parse((folder / ANSWERS).read_bytes(), ANSWERS)
     except (SyntaxError, ValueError) as error:
-        raise Refused(f"{ANSWERS} is not valid Python: {error}.") from error
+        raise BuildError(f"{ANSWERS} is not valid Python: {error}.") from error
     statements = [node for node in module.body if not _imports_us(node)]
     marked = [(node, mark) for node in statements for mark in _take_marks(node, module)]
     targets = _definitions(solution, origins)
-    answers: dict[tuple[str, str], Answer] = {}
+    answers: dict[tuple[str, str], SampleAnswer] = {}
     for node, (kind, call) in marked:
         assert isinstance(node, Definition)
         place = f"{ANSWERS}, line {call.lineno}"
         function, hint = _arguments(call, kind, statements, place)
         if function not in targets:
             near = "".join(f" Is it {n}?" for n in difflib.get_close_matches(function, targets, 1))
-            raise Refused(f"{place}: no question's solution defines {function}.{near}")
+            raise BuildError(f"{place}: no question's solution defines {function}.{near}")
         index, question, replaced = targets[function]
         if (question, node.name) in answers:
-            raise Refused(f"{place}: {question} already has an answer {node.name}. Rename one.")
+            raise BuildError(f"{place}: {question} already has an answer {node.name}. Rename one.")
         source = _as_written(node, function, statements)
         submission = _substituted(solution, index, replaced, source)
-        answer = Answer(node.name, function, question, kind == "right", hint, source, submission)
+        answer = SampleAnswer(
+            node.name, function, question, kind == "right", hint, source, submission
+        )
         answers[question, node.name] = answer
     return tuple(answers.values())
 
@@ -74,7 +76,7 @@ def _take_marks(node: ast.stmt, module: ast.Module) -> list[tuple[str, ast.Call]
         name = ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2]
         if (kind := aliases.get(name, name)) in ("right", "mistake"):
             if not isinstance(decorator, ast.Call):
-                raise Refused(
+                raise BuildError(
                     f'{ANSWERS}, line {decorator.lineno}: write @{kind}("function_name").'
                 )
             node.decorator_list.remove(decorator)
@@ -97,7 +99,9 @@ def _arguments(
     texts = {key: getattr(node, "value", None) for key, node in nodes.items()}
     fits = {"function_name"} <= given.keys() <= set(allowed) and len(call.args) <= len(allowed)
     if not fits or not all(isinstance(text, str) for text in texts.values()):
-        raise Refused(f"{place}: @{kind} takes {' and '.join(allowed)}, written as plain strings.")
+        raise BuildError(
+            f"{place}: @{kind} takes {' and '.join(allowed)}, written as plain strings."
+        )
     return str(texts["function_name"]), " ".join(str(texts.get("hint", "")).split())
 
 
@@ -128,7 +132,7 @@ def _as_written(answer: Definition, function: str, statements: list[ast.stmt]) -
     if any(function in names_bound(node) for node in needed[1:]):
         names[function] = f"_{function}"
     elif answer.name != function and any(function in names_read(node) for node in needed):
-        raise Refused(
+        raise BuildError(
             f"{ANSWERS}, line {answer.lineno}: {answer.name} uses {function}, which it replaces. "
             "Write it out in full."
         )

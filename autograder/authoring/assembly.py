@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from autograder.authoring import gate, manifest, recording
-from autograder.authoring.answers import Answer, read_answers
+from autograder.authoring.answers import SampleAnswer, read_answers
 from autograder.authoring.compiling import Compiled, compile_source
 from autograder.authoring.outline import SourceCell, read_outline
 from autograder.authoring.recording import Records
 from autograder.authoring.rehearsal import rehearse
 from autograder.authoring.settings import gather_settings
-from autograder.authoring.sources import Refused, Source
+from autograder.authoring.sources import BuildError, Source
 from autograder.bundle import MANIFEST, Bundle, Manifest
 from autograder.course import ANSWERS
 from autograder.engine.exam import Question
@@ -44,7 +44,7 @@ class Assignment:
     origins: tuple[SourceCell | None, ...]
     # Each autograded question's test cells.
     tests: dict[str, list[SourceCell]]
-    answers: tuple[Answer, ...]
+    answers: tuple[SampleAnswer, ...]
     # How the untouched release fares.
     untouched: tuple[QuestionResult, ...]
     slowest_step_seconds: float
@@ -71,7 +71,7 @@ def brief_limits(
 
 
 def assemble(engine: Engine, source: Source, timeout: float | None = None) -> Assignment:
-    """Raises `Refused` for whatever must not be released. Writes nothing."""
+    """Raises `BuildError` for whatever must not be released. Writes nothing."""
     outline = read_outline(source.notebook)
     settings = gather_settings(source, outline)
     gate.check_source(source, outline, settings)
@@ -95,9 +95,9 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         try:
             found = engine.examine(bundle, solution, limits, seed=seed, recording=record)
         except (Broken, ImportError, OSError) as error:
-            raise Refused(gate.blame_test(compiled, error)) from error
+            raise BuildError(gate.blame_test(compiled, error)) from error
         if failures := gate.failed_tests(compiled, found, by_chance=seed == PROOF_SEED):
-            raise Refused(*failures, *rehearsal.errors)
+            raise BuildError(*failures, *rehearsal.errors)
         return found
 
     recorded: Records = {}
@@ -113,7 +113,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     kept = recording.keep_earlier(recorded, source)
     try:
         prove(bundle := _bundle(compiled, described, kept), PROOF_SEED)
-    except Refused:
+    except BuildError:
         if kept == recorded:
             raise
         # A test is strict enough to tell the earlier numbers from these.
@@ -142,7 +142,7 @@ def _questions(engine: Engine, compiled: Compiled) -> dict[str, Question]:
     try:
         return engine.exam(Bundle(compiled.entries, "the bundle")).questions
     except UsageError as error:
-        raise Refused(gate.blame_test(compiled, error.__cause__ or error)) from error
+        raise BuildError(gate.blame_test(compiled, error.__cause__ or error)) from error
 
 
 def _record_mistakes(
@@ -150,7 +150,7 @@ def _record_mistakes(
     compiled: Compiled,
     described: Manifest,
     recorded: Records,
-    answers: tuple[Answer, ...],
+    answers: tuple[SampleAnswer, ...],
     slowest: float,
 ) -> list[str]:
     """Adds to `recorded` how each mistake with a hint fails, and returns notes."""

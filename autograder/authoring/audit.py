@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.authoring.answers import Answer
+from autograder.authoring.answers import SampleAnswer
 from autograder.authoring.assembly import (
     PROOF_SEED,
     Assignment,
@@ -14,7 +14,7 @@ from autograder.authoring.assembly import (
     start_engine,
 )
 from autograder.authoring.mutants import Mutant, marks_in, mutants_of
-from autograder.authoring.sources import Refused, find_sources
+from autograder.authoring.sources import BuildError, find_sources
 from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
 from autograder.engine.pool import map_on_engines
@@ -100,7 +100,7 @@ def audit(
         for source in sources:
             try:
                 assignments.append(assemble(engine, source, timeout))
-            except Refused as refusal:
+            except BuildError as refusal:
                 audits[source].faults += refusal.reasons
     plans = [dict(enumerate(_subjects(each, seeds))) for each in assignments]
     trials = [
@@ -123,7 +123,7 @@ def audit(
     return list(audits.values())
 
 
-def _subjects(assignment: Assignment, seeds: int) -> list[Answer | Mutant | int]:
+def _subjects(assignment: Assignment, seeds: int) -> list[SampleAnswer | Mutant | int]:
     """A number stands for the solution under that seed."""
     if not assignment.untouched:
         return []
@@ -131,7 +131,7 @@ def _subjects(assignment: Assignment, seeds: int) -> list[Answer | Mutant | int]
 
 
 def _trial(
-    number: int, assignment: Assignment, subject: Answer | Mutant | int, timeout: float | None
+    number: int, assignment: Assignment, subject: SampleAnswer | Mutant | int, timeout: float | None
 ) -> _Trial:
     bundle, slowest = assignment.bundle, assignment.slowest_step_seconds
     usual = Limits.derive(bundle.manifest, timeout)
@@ -163,7 +163,9 @@ def _loses(question: QuestionResult) -> bool:
 
 
 def _judge(
-    report: Audit, assignment: Assignment, graded: list[tuple[Answer | Mutant | int, _Outcome]]
+    report: Audit,
+    assignment: Assignment,
+    graded: list[tuple[SampleAnswer | Mutant | int, _Outcome]],
 ) -> None:
     untouched = {each.name: each for each in assignment.untouched}
     for name in filter(untouched.__contains__, assignment.bundle.manifest.order):
@@ -173,7 +175,7 @@ def _judge(
     unused = {(cell.number, mark) for cell in assignment.origins if cell for mark in marks_in(cell)}
     flaky: dict[str, list[int]] = defaultdict(list)
     for subject, outcome in graded:
-        if isinstance(subject, Answer):
+        if isinstance(subject, SampleAnswer):
             report.faults += _judge_answer(report.rows[subject.question], subject, outcome)
         elif isinstance(subject, Mutant):
             caught = any(_loses(question) for question, _ in outcome)
@@ -201,7 +203,7 @@ def _judge(
     ]
 
 
-def _judge_answer(row: Row, answer: Answer, outcome: _Outcome) -> Iterator[str]:
+def _judge_answer(row: Row, answer: SampleAnswer, outcome: _Outcome) -> Iterator[str]:
     who = f"{answer.question}: the {'right answer' if answer.is_right else 'mistake'} {answer.name}"
     own = next(question for question, _ in outcome if question.name == answer.question)
     wrongly = [

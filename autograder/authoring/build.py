@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.authoring import publishing
 from autograder.authoring.assembly import Assignment, assemble, start_engine
 from autograder.authoring.release_history import with_earlier_releases
-from autograder.authoring.sources import Refused, Source, find_sources
+from autograder.authoring.sources import BuildError, Source, find_sources
 from autograder.errors import AutograderError, require_above_zero
 
 
@@ -32,7 +32,7 @@ def build(
         for source in sources:
             try:
                 assignment = with_earlier_releases(assemble(engine, source, timeout))
-            except Refused as refusal:
+            except BuildError as refusal:
                 failures.append(_explain_refusal(source, refusal))
                 continue
             if not check:
@@ -51,6 +51,6 @@ def build(
     return built
 
 
-def _explain_refusal(source: Source, refusal: Refused) -> str:
+def _explain_refusal(source: Source, refusal: BuildError) -> str:
     reasons = (f"  - {textwrap.indent(reason, '    ').strip()}" for reason in refusal.reasons)
     return "\n".join([f"{source.notebook.name} cannot be released:", *reasons])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from autograder.authoring.answers import Answer
+from autograder.authoring.answers import SampleAnswer
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import hidden_lines, split_comment, without_markers
 from autograder.authoring.outline import SourceCell
@@ -29,7 +29,7 @@ class _Secret:
 
 
 def find_copies(
-    compiled: Compiled, questions: Mapping[str, Question], answers: Sequence[Answer]
+    compiled: Compiled, questions: Mapping[str, Question], answers: Sequence[SampleAnswer]
 ) -> Iterator[str]:
     cells, secrets = compiled.released_cells(), []
     for cell, text in cells:

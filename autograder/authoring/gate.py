@@ -6,13 +6,13 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 
 from autograder.authoring import leaks
-from autograder.authoring.answers import Answer
+from autograder.authoring.answers import SampleAnswer
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.copies import find_copies
 from autograder.authoring.markers import hidden_lines
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
-from autograder.authoring.sources import Refused, Source
+from autograder.authoring.sources import BuildError, Source
 from autograder.course import ANSWERS
 from autograder.engine.exam import Question
 from autograder.engine.supervisor import Examination
@@ -38,7 +38,7 @@ def check_source(source: Source, outline: Outline, settings: Settings) -> None:
             "notebook in otter 7's format."
         )
     if problems:
-        raise Refused(*problems)
+        raise BuildError(*problems)
 
 
 def _test_problems(outline: Outline, settings: Settings) -> Iterator[str]:
@@ -76,7 +76,7 @@ def _test_problems(outline: Outline, settings: Settings) -> Iterator[str]:
 
 
 def check_release(
-    compiled: Compiled, questions: Mapping[str, Question], answers: Sequence[Answer]
+    compiled: Compiled, questions: Mapping[str, Question], answers: Sequence[SampleAnswer]
 ) -> list[str]:
     """Refuses whatever would reach students and should not. Returns notes."""
     problems = [
@@ -86,7 +86,7 @@ def check_release(
     ]
     problems += [*leaks.in_cells(compiled), *find_copies(compiled, questions, answers)]
     if problems:
-        raise Refused(*problems)
+        raise BuildError(*problems)
     notes = []
     for name in questions:
         code = [cell for cell in compiled.outline.block("solution", name) if cell.kind == "code"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import without_markers
 from autograder.authoring.outline import SourceCell, read_json
-from autograder.authoring.sources import Refused, Source
+from autograder.authoring.sources import BuildError, Source
 from autograder.authoring.student_cells import ANSWER_TAG
 from autograder.bundle import MANIFEST, Bundle, Manifest, WrittenQuestion
 from autograder.engine.exam import Question
@@ -34,7 +34,7 @@ def graded_imports(source: Source) -> list[str]:
         texts = ["".join(cell["source"]) for cell in cells]
         last = max((i for i, text in enumerate(texts) if "end tests" in text.lower()), default=0)
         code = [texts[i] for i in range(last) if cells[i]["cell_type"] == "code"]
-    except (Refused, KeyError, TypeError):
+    except (BuildError, KeyError, TypeError):
         return []
     # A file of the course must not be displaced by the library of its name.
     skipped = {"otter", "refcheck", "this", "antigravity"}
@@ -72,7 +72,7 @@ def describe(
                 continue
             points = left
         elif not _is_number(points):
-            raise Refused(f"{place}: a written question's `points` must be a number, 0 or more.")
+            raise BuildError(f"{place}: a written question's `points` must be a number, 0 or more.")
         elif not points:
             notes.append(f"{place}: this written question has no `points`, so it is worth 0.")
         question = _written(compiled, release, name, round(float(points), 9))
@@ -110,7 +110,7 @@ def _written(
         slot = own[-1:]
     if not own:
         place = compiled.outline.block("marker", name)[0]
-        raise Refused(f"{place}: this written question is empty. Add its text and a solution.")
+        raise BuildError(f"{place}: this written question is empty. Add its text and a solution.")
     start, stop = (slot[0], slot[-1] + 1) if slot else (own[-1] + 1, own[-1] + 1)
     origins = compiled.origins(compiled.release_notebook)
     prose = [c for c in origins[:start] if c and c.kind == "markdown"]

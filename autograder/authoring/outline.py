@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autograder.authoring.sources import Refused
+from autograder.authoring.sources import BuildError
 from autograder.otter_compat import assign as otter_assign
 
 _BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)", re.IGNORECASE)
@@ -56,7 +56,7 @@ class Outline:
         try:
             yield
         except Exception as error:
-            if isinstance(error, Refused):
+            if isinstance(error, BuildError):
                 raise
             place = "The notebook"
             for cell, question in otter_assign.places_in(error):
@@ -65,16 +65,16 @@ class Outline:
                 elif isinstance(question, str) and question in self.questions:
                     place = str(self.block("marker", question)[0])
             message = otter_assign.message_of(error)
-            raise Refused(f"{place}: otter cannot build this. {message}") from error
+            raise BuildError(f"{place}: otter cannot build this. {message}") from error
 
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
         found = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise Refused(f"{path.name} is not valid JSON: {error}.") from error
+        raise BuildError(f"{path.name} is not valid JSON: {error}.") from error
     if not isinstance(found, dict):
-        raise Refused(f"{path.name} should hold a JSON object.")
+        raise BuildError(f"{path.name} should hold a JSON object.")
     return found
 
 
@@ -90,9 +90,11 @@ def read_outline(path: Path) -> Outline:
         if not all(isinstance(node.source, str) and node.cell_type for node in nodes):
             raise ValueError("a cell's source is not text")
     except Exception as error:
-        raise Refused(f"{path.name} is not a notebook that Jupyter can open: {error}") from error
+        raise BuildError(f"{path.name} is not a notebook that Jupyter can open: {error}") from error
     if not language.lower().startswith("python"):
-        raise Refused(f"This notebook is in {language}, not Python. Build it with `otter assign`.")
+        raise BuildError(
+            f"This notebook is in {language}, not Python. Build it with `otter assign`."
+        )
     outline, question, block = Outline(notebook), "", ""
     for number, node in _unfenced(nodes):
         node.id = f"cell-{len(outline.cells)}"
@@ -108,7 +110,7 @@ def read_outline(path: Path) -> Outline:
         question = question if block else ""
     if question:
         start = outline.block("marker", question)[0]
-        raise Refused(f"{start}: this question has no raw cell `# END QUESTION`. Add one.")
+        raise BuildError(f"{start}: this question has no raw cell `# END QUESTION`. Add one.")
     return outline
 
 
@@ -116,9 +118,9 @@ def read_settings(cell: SourceCell) -> dict[str, Any]:
     try:
         settings = otter_assign.cell_settings(cell.node)
     except Exception as error:
-        raise Refused(f"{cell}: its settings are not valid YAML: {error}") from error
+        raise BuildError(f"{cell}: its settings are not valid YAML: {error}") from error
     if not isinstance(settings, dict):
-        raise Refused(f"{cell}: its settings should be lines of the form `key: value`.")
+        raise BuildError(f"{cell}: its settings should be lines of the form `key: value`.")
     return settings
 
 
@@ -129,7 +131,7 @@ def _unfenced(nodes: list[Any]) -> Iterator[tuple[int, Any]]:
         try:
             parts = otter_assign.unfenced(node)
         except ValueError as error:
-            raise Refused(f"Cell {number}: {error}.") from error
+            raise BuildError(f"Cell {number}: {error}.") from error
         yield from ((number, part) for part in parts)
 
 
@@ -137,10 +139,12 @@ def _begin_question(outline: Outline, cell: SourceCell) -> str:
     settings = read_settings(cell)
     name = settings.get("name")
     if not isinstance(name, str) or not re.fullmatch(r'[^/\\"\n]+', name):
-        raise Refused(f"{cell}: the question needs a `name:` that could name a file, such as q1.")
+        raise BuildError(
+            f"{cell}: the question needs a `name:` that could name a file, such as q1."
+        )
     if name in outline.questions:
         if settings.get("manual") or outline.questions[name].get("manual"):
-            raise Refused(f"{cell}: an earlier question is also named {name}. Rename one.")
+            raise BuildError(f"{cell}: an earlier question is also named {name}. Rename one.")
         outline.notes.append(
             f"{cell}: an earlier question is also named {name}; they count as one."
         )

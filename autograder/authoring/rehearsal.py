@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import hidden_lines
 from autograder.authoring.outline import SourceCell
-from autograder.authoring.sources import Refused
+from autograder.authoring.sources import BuildError
 from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
 from autograder.engine.sitting import CellRun
@@ -48,7 +48,7 @@ def rehearse(engine: Engine, compiled: Compiled, limits: Limits) -> Rehearsal:
             is_tested = bool(compiled.outline.block("tests", origin.question))
             _judge_error(rehearsal, origin, cell.problem, is_tested)
     if rehearsal.refusals:
-        raise Refused(*rehearsal.refusals, *rehearsal.errors)
+        raise BuildError(*rehearsal.refusals, *rehearsal.errors)
     return rehearsal
 
 

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from autograder.authoring.assembly import Assignment
-from autograder.authoring.sources import Refused, Source
+from autograder.authoring.sources import BuildError, Source
 from autograder.authoring.student_cells import ANSWER_TAG
 from autograder.bundle import MANIFEST, RELEASES_VERSION, Bundle, Release, Releases, WrittenQuestion
 from autograder.classroom.folder import ResultsFolder
@@ -58,7 +58,7 @@ def _recorded(source: Source) -> list[Release]:
             data = path.read_bytes()
             known = from_json(data, Releases, version=RELEASES_VERSION, source=path).unpack()
         except (Damaged, IndexError) as error:
-            raise Refused(f"{path.name} is damaged. Restore it from version control.") from error
+            raise BuildError(f"{path.name} is damaged. Restore it from version control.") from error
     else:
         with contextlib.suppress(AutograderError):
             known = (

@@ -9,7 +9,7 @@ import yaml
 
 from autograder import needs
 from autograder.authoring.outline import Outline, ignored_keys, read_json, read_settings
-from autograder.authoring.sources import Refused, Source
+from autograder.authoring.sources import BuildError, Source
 from autograder.bundle import CONFIG
 from autograder.otter_compat.assign import settings_class
 
@@ -54,16 +54,18 @@ def gather_settings(source: Source, outline: Outline) -> Settings:
     ours = {key: generate.pop(key) for key in _OURS if key in generate}
     notes += ignored_keys(generate, "generate", f"{CONFIG} or `generate`")
     if feature := needs.unsupported(generate) or needs.unsupported(config):
-        raise Refused(
+        raise BuildError(
             f"{place}: the assignment uses {feature}, which autograder does not run. Remove that "
             "setting, or build with `otter assign`."
         )
     seed = config.get("seed") or {}
     if not isinstance(seed, dict):
-        raise Refused(f"{place}: `seed` takes `variable`, `autograder_value` and `student_value`.")
+        raise BuildError(
+            f"{place}: `seed` takes `variable`, `autograder_value` and `student_value`."
+        )
     for value in (generate.get("seed"), seed.get("autograder_value")):
         if value is not None and not (isinstance(value, int) and 0 <= value < 2**32):
-            raise Refused(
+            raise BuildError(
                 f"{place}: a seed must be a whole number from 0 to 2**32 - 1, not {value}."
             )
     if login := [key for key in _LOGIN if generate.pop(key, None)]:
@@ -95,9 +97,9 @@ def _read_yaml(path: Path, place: str) -> dict[str, Any]:
     try:
         found = yaml.safe_load(path.read_bytes())
     except (OSError, yaml.YAMLError) as error:
-        raise Refused(f"{place}: its `config_file` cannot be read: {error}") from error
+        raise BuildError(f"{place}: its `config_file` cannot be read: {error}") from error
     if not isinstance(found, dict):
-        raise Refused(f"{place}: {path.name} should hold lines of the form `key: value`.")
+        raise BuildError(f"{place}: {path.name} should hold lines of the form `key: value`.")
     return found
 
 
@@ -108,8 +110,8 @@ def _overlay(config: dict[str, Any], newer: dict[str, Any], place: str) -> None:
             known(require_valid_keys=True).update({key: value})
         except Exception as error:
             if str(key) in vars(known):
-                raise Refused(f"{place}: otter rejects the setting `{key}`. {error}") from error
-            raise Refused(f"{place}: otter 7 has no setting `{key}`. Remove it.") from error
+                raise BuildError(f"{place}: otter rejects the setting `{key}`. {error}") from error
+            raise BuildError(f"{place}: otter 7 has no setting `{key}`. Remove it.") from error
         both = isinstance(value, dict) and isinstance(config.get(key), dict)
         config[key] = config[key] | value if both else value
 
@@ -117,7 +119,7 @@ def _overlay(config: dict[str, Any], newer: dict[str, Any], place: str) -> None:
 def _existing(folder: Path, name: object, place: str) -> Path:
     path = Path(os.path.normpath(folder / str(name)))
     if not path.exists():
-        raise Refused(f"{place} names {name}, but {path} does not exist.")
+        raise BuildError(f"{place} names {name}, but {path} does not exist.")
     return path
 
 
@@ -126,7 +128,7 @@ def _read_files(folder: Path, names: object, place: str) -> dict[str, bytes]:
     for name in names if isinstance(names, list) else [names]:
         top = _existing(folder, name, place)
         if not top.is_relative_to(folder):
-            raise Refused(f"{place} names {name}. Copy or link it into the notebook's folder.")
+            raise BuildError(f"{place} names {name}. Copy or link it into the notebook's folder.")
         walk = os.walk(top, followlinks=True)
         paths = sorted(Path(parent, file) for parent, _, inside in walk for file in inside)
         for path in paths if top.is_dir() else [top]:

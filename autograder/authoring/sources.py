@@ -10,7 +10,7 @@ from autograder.course import ASSIGNMENTS, bundle_path, notebook_in, source_note
 from autograder.errors import AutograderError, UsageError
 
 
-class Refused(AutograderError):
+class BuildError(AutograderError):
     """An assignment cannot be released as it is. Each reason says what to change."""
 
     def __init__(self, *reasons: str) -> None:
