@@ -5,12 +5,14 @@ import pkgutil
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import pytest
 from otter_support import doctest_file
 from support import ROOT
 
+from autograder.authoring import notebook_export
 from autograder.otter_compat import assign, loading, results
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
 from autograder.results import CaseResult, QuestionResult
@@ -32,6 +34,8 @@ def test_large(x):
 def test_no_other_module_imports_otter():
     package = ROOT / "autograder"
     paths = {*package.rglob("*.py"), *ROOT.glob("refcheck/*.py")}
+    # Students run a copy of this file, without our package.
+    paths.remove(Path(notebook_export.__file__))
     for path in paths - set(package.glob("otter_compat/*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
             match node:
@@ -60,6 +64,11 @@ def test_what_is_postponed_or_copied_still_exists():
     assert {
         key: getattr(config, key) for key in results._OTTERS_DEFAULTS
     } == results._OTTERS_DEFAULTS
+
+
+def test_what_the_students_export_uses_still_exists():
+    assert callable(pkgutil.resolve_name("otter.api:export_notebook"))
+    assert pkgutil.resolve_name("otter.check.validate_export")
 
 
 def test_exception_tests():

@@ -7,6 +7,7 @@ import struct
 import tarfile
 import tracemalloc
 import zipfile
+from dataclasses import replace
 
 import jupytext
 import nbformat
@@ -30,7 +31,7 @@ from hypothesis import strategies as st
 from nbconvert import PythonExporter
 from support import RIGHT, ROOT, autograder, code_cell, ols_notebook, read_grades, read_results
 
-from autograder.bundle import Bundle
+from autograder.bundle import MANIFEST, Bundle, Release, Releases
 from autograder.errors import Unreadable
 from autograder.reading import read_notebook, read_submission
 from autograder.reading.archives import MAX_ENTRIES, MAX_NESTING
@@ -248,6 +249,14 @@ def test_any_blank_shows_the_release_that_otters_bundle_lacks(blank):
 def test_an_answer_with_three_dots_is_not_taken_for_a_blank(answer):
     with pytest.raises(Unreadable, match="different work"):
         read_submission({"a.ipynb": saved(halve=answer), "b.ipynb": WORKED}, STOCK)
+
+
+def test_what_an_earlier_release_gave_is_no_answer():
+    first = saved("def double(x):\n    return 0", "")
+    earlier = Releases.pack([Release(read_notebook(first), ())])
+    manifest = to_json(replace(OURS.manifest, earlier=earlier))
+    bundle = Bundle(OURS.entries | {MANIFEST: manifest})
+    assert read_submission({"a.ipynb": first, "b.ipynb": WORKED}, bundle).name == "b.ipynb"
 
 
 def test_a_written_answer_outweighs_an_untouched_release():

@@ -1,1 +1,1 @@
-"""Every use of otter's undocumented parts. No other module imports otter."""
+"""Every use of otter's undocumented parts. Only the students' export imports otter too."""

@@ -53,11 +53,12 @@ class Candidate:
     def answers(self) -> set[tuple[str, str]]:
         """The last definition of each tested name, unless it is blank or as it was handed out."""
         tested = set().union(*self.tested_names.values())
-        given = _definitions(analyze_cells(self.bundle.manifest.release))
+        releases = (analyze_cells(each.cells) for each in self.bundle.manifest.releases)
+        given = {pair for cells in releases for pair in _definitions(cells).items()}
         return {
             (name, text)
             for name, text in _definitions(self.cells).items()
-            if name in tested and text != given.get(name)
+            if name in tested and (name, text) not in given
             # Students do write their answer below the `...`; only the release can show that.
             if not _has_placeholder(text) or (given and _RETURNS.search(text))
         }
@@ -77,8 +78,8 @@ class Candidate:
     @cached_property
     def rank(self) -> tuple[bool, bool, bool, bool, str]:
         """Decides between files that answer the same questions. Higher is better."""
-        release = {(cell.kind, cell.source.strip()) for cell in self.bundle.manifest.release}
-        is_edited = not release.issuperset(self.content)
+        given = (cell for each in self.bundle.manifest.releases for cell in each.cells)
+        is_edited = not {(cell.kind, cell.source.strip()) for cell in given} >= set(self.content)
         times = _SNAPSHOT.findall(self.path)
         latest = max(times, default="")
         return self.began_as_release, not self.is_script, is_edited, not times, latest
