@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.authoring import notebook_export
-from autograder.authoring.markers import hidden_lines, parses
+from autograder.authoring.markers import hidden_lines
 from autograder.authoring.outline import Outline
+from autograder.model.cell_analysis import parse_cell
 
 ANSWER_TAG = "otter_answer_cell"
 METADATA_VERSION = 1
@@ -68,8 +69,8 @@ def files_beside(release: dict[str, Any]) -> dict[str, bytes]:
 def _escaped(code: str) -> str:
     """In ASCII where that means the same, as otter reads a test file in the student's locale."""
     escaped = code.encode("ascii", "backslashreplace").decode()
-    parsed = parses(code) and parses(escaped)
-    return escaped if parsed and ast.dump(ast.parse(escaped)) == ast.dump(ast.parse(code)) else code
+    before, after = parse_cell(code), parse_cell(escaped)
+    return escaped if before and after and ast.dump(before) == ast.dump(after) else code
 
 
 def label_answer_cells(release: dict[str, Any], solution: dict[str, Any], outline: Outline) -> None:

@@ -186,5 +186,6 @@ def _nothing_fits(found: list[Candidate], contents: _Contents) -> Unreadable:
 
 
 def _listed(names: list[str]) -> str:
-    *first, last = [*map(shown, names[:4]), *([f"{len(names) - 4} more"] * (len(names) > 4))]
+    more = [f"{len(names) - 4} more"] if len(names) > 4 else []
+    *first, last = [*map(shown, names[:4]), *more]
     return f"{', '.join(first)} and {last}" if first else last
