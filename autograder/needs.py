@@ -3,13 +3,17 @@
 import builtins
 import contextlib
 import importlib.util
+import itertools
 import re
 import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib import metadata
 from typing import Any
+
+import yaml
 
 from autograder.bundle import Bundle
 from autograder.errors import UsageError
@@ -25,7 +29,7 @@ from autograder.otter_compat.loading import TEST_FILES
 from autograder.submission import Cell, Submission
 
 ENVIRONMENT = "environment.yml"
-PRELOAD_SAMPLE = 30
+SAMPLE = 30
 # Otter declares these in every bundle, for its own use.
 _OTTERS_OWN = {"python", "pip", "jupyter_server", "nb_conda_kernels", "otter-grader"}
 # These exist only in Colab or JupyterLite, so no install could supply them.
@@ -43,8 +47,8 @@ class Libraries:
 def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
     """Refuses a bundle that cannot be graded here.
 
-    Our build records what the solution imports. Otter's does not, so there a cell that two
-    submissions have word for word is taken to be the instructor's.
+    Otter's bundles do not record what the solution imports, so what most of the class imports is
+    taken to be the assignment's. One student's import never stops the grading.
     """
     if feature := unsupported(bundle.config):
         raise UsageError(
@@ -52,37 +56,26 @@ def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
             "Grade it with `otter run` or `otter grade`."
         )
     recorded = bundle.manifest.imports
-    needed, wanted = _course_imports(bundle, _importing(bundle.manifest.release))
-    used, local = set(recorded or wanted), _local_names(bundle, Submission(()))
-    seen: set[int] = set()
-    lacking: set[str] = set()
-    warm: list[set[str]] = []
-    for work in submissions:
-        cells, own = _importing(work.cells), _local_names(bundle, work)
-        imports = {name for cell in cells for name in cell.imports}
-        absent = _absent(imports) - own
-        local |= own
-        lacking |= absent
-        warm.append(loaded_by_plotting(_code(work)))
-        if not recorded:
-            given = _importing(cell for cell in work.cells if hash(cell.source) in seen)
-            seen.update(hash(cell.source) for cell in work.cells)
-            required, wanted = _course_imports(bundle, cells)
-            needed |= required | _cannot_do_without(absent, given, work, bundle)
-            used = used.union(wanted, *(cell.imports for cell in given))
-            warm[-1] |= warmable(imports | wanted)
-        elif len(warm) == PRELOAD_SAMPLE and not _declared_but_not_installed(bundle):
-            break  # No later submission could stop the grading.
-    if len(warm) == 1 and not recorded:
-        used |= imports
-    _refuse_missing(bundle, _absent(needed) - local, lacking)
-    # Preloading changes only the speed. It pays for what most submissions import.
-    counts = Counter(name for names in warm for name in names)
-    popular = {name for name, count in counts.items() if 2 * count > len(warm)} - set(recorded)
+    recorded, others = bundle.manifest.imports, iter(submissions)
+    sample = list(itertools.islice(others, SAMPLE))
+    cells = [cell for work in sample for cell in _importing(work.cells)]
+    needed, wanted = _course_imports(bundle, cells)
+    local = set().union(*(_local_names(bundle, work) for work in [Submission(()), *sample]))
+    if len(sample) > 1:
+        needed |= _in_most([_cannot_do_without(work, bundle) for work in sample])
+    _refuse_missing(bundle, _absent(needed) - local, itertools.chain(sample, others))
+    preload = _in_most([loaded_by_plotting(_code(work)) for work in sample])
+    if not recorded:
+        wanted |= _in_most([_imports(work) for work in sample])
+        preload |= {TEST_FILES, *warmable(wanted)}
     # A file of the course or of a student must not be displaced by the library of its name.
-    preload = sorted(name for name in popular if top_level(name) not in local)
-    always = recorded or (TEST_FILES,)
-    return Libraries((*always, *preload), set(map(top_level, used)) - local)
+    preload = {name for name in preload - set(recorded) if top_level(name) not in local}
+    return Libraries((*recorded, *sorted(preload)), set(map(top_level, recorded or wanted)) - local)
+
+
+def _in_most(sets: list[set[str]]) -> set[str]:
+    counts = Counter(name for names in sets for name in names)
+    return {name for name, count in counts.items() if 2 * count > len(sets)}
 
 
 def unsupported(config: Mapping[str, Any]) -> str:
@@ -102,6 +95,10 @@ def modules_used(bundle: Bundle, submission: Submission) -> set[str]:
 
 def _importing(cells: Iterable[Cell]) -> list[CellAnalysis]:
     return analyze_cells(cell for cell in cells if "import" in cell.source or "%run" in cell.source)
+
+
+def _imports(work: Submission) -> set[str]:
+    return {name for cell in _importing(work.cells) for name in cell.imports}
 
 
 def _modules(files: Mapping[str, bytes]) -> dict[str, list[CellAnalysis]]:
@@ -145,11 +142,6 @@ def _absent(modules: set[str]) -> set[str]:
 
 def _declared_but_not_installed(bundle: Bundle) -> dict[str, str]:
     """Library -> its requirement, as pip takes it."""
-    # Imported here because a small class with nothing missing never comes this far.
-    from importlib import metadata
-
-    import yaml
-
     # Bundles from older otters have a requirements.txt.
     lines = bundle.entries.get("requirements.txt", b"").decode("utf-8-sig", "replace").splitlines()
     with contextlib.suppress(yaml.YAMLError, KeyError, TypeError):
@@ -164,14 +156,12 @@ def _declared_but_not_installed(bundle: Bundle) -> dict[str, str]:
     }
 
 
-def _cannot_do_without(
-    absent: set[str], given: list[CellAnalysis], work: Submission, bundle: Bundle
-) -> set[str]:
-    """The absent modules of the given cells that are well-known libraries, or that answers need.
+def _cannot_do_without(work: Submission, bundle: Bundle) -> set[str]:
+    """The absent modules of this work that are well-known libraries, or that its answers need.
 
     Courses often give students a module of pictures or widgets, and leave it out of the bundle.
     """
-    absent = absent & {top_level(module) for cell in given for _, module in cell.aliases}
+    absent = _absent({module for cell in _importing(work.cells) for _, module in cell.aliases})
     # Name -> the module that it depends on.
     lost: dict[str, str] = {}
     known = {*dir(builtins), "display", "get_ipython"}
@@ -185,10 +175,15 @@ def _cannot_do_without(
     return {*filter(install_name, absent), *(lost[name] for name in tested & lost.keys())}
 
 
-def _refuse_missing(bundle: Bundle, needed: set[str], students_lack: set[str]) -> None:
-    declared = _declared_but_not_installed(bundle) if needed or students_lack else {}
+def _refuse_missing(bundle: Bundle, needed: set[str], submissions: Iterable[Submission]) -> None:
+    declared = _declared_but_not_installed(bundle)
     # Students were promised these, so even one who relies on them must not lose by it.
-    promised = {name for name in students_lack if any(provides(each, name) for each in declared)}
+    promised = {
+        name
+        for work in (submissions if declared else ())
+        for name in _absent(_imports(work)) - _local_names(bundle, work)
+        if any(provides(each, name) for each in declared)
+    }
     if not (missing := sorted(needed | promised)):
         return
     names = {
