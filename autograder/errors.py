@@ -13,6 +13,10 @@ class UsageError(AutograderError):
     exit_status = 2
 
 
+class UnsuitableWorkerError(AutograderError):
+    """A machine in a cluster would grade differently. This stops the run, not one submission."""
+
+
 class Unreadable(Exception):
     """One submission cannot be graded; the message gives the cause and what to do."""
 

@@ -15,7 +15,7 @@ import click
 
 from autograder.authoring.build import build
 from autograder.authoring.starter import init
-from autograder.engine.pool import available_cores
+from autograder.grading.pool import available_cores
 from autograder.samples import as_cells, fill_in
 from benchmarks import ours, peers, trips
 from benchmarks.classes import write_class

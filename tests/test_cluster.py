@@ -3,28 +3,22 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
-import time
 
 import distributed
 import psutil
 import pytest
 from otter_support import doctest_file, notebook, write_bundle
-from support import COMMAND, autograder, ols_notebook, read_grades, read_results, write_class
+from process_support import wait_until
+from support import COMMAND, ROOT, autograder, ols_notebook, read_grades, read_results, write_class
 
 DASK = [sys.executable, "-m", "dask"]
 PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextlib.contextmanager
@@ -133,7 +127,9 @@ def lab(tmp_path):
 def test_a_worker_that_would_grade_differently_stops_the_run(client, lab, tmp_path):
     def refusal(*options, status=1, **variables):
         address, environment = client.scheduler.address, os.environ | variables
-        done = autograder(*lab, "--scheduler", address, *options, status=status, env=environment)
+        done = autograder(
+            *lab, "--scheduler", address, *options, status=status, env=environment, cwd=tmp_path
+        )
         assert not read_results(tmp_path / "out")
         return done.stderr
 
@@ -144,8 +140,12 @@ def test_a_worker_that_would_grade_differently_stops_the_run(client, lab, tmp_pa
         assert "cannot confine" in refusal()
         assert "lacks course_tools" in refusal("--unconfined", PYTHONPATH=str(tmp_path / "library"))
         assert "Install numpy 2.0.99" in refusal(PYTHONPATH=str(other_numpy.parent))
-        client.run(lambda: setattr(sys.modules["autograder.classroom.outpost"], "__version__", "0"))
-        assert "has autograder 0." in refusal()
+        # The same version number, with one line more.
+        for package in ("autograder", "refcheck"):
+            shutil.copytree(ROOT / package, tmp_path / "edited" / package)
+        with (tmp_path / "edited" / "autograder" / "errors.py").open("a") as file:
+            file.write("# Edited.\n")
+        assert "other code for autograder" in refusal(PYTHONPATH=str(tmp_path / "edited"))
 
 
 def test_without_a_scheduler_or_without_dask_grade_says_what_to_do(lab, tmp_path):

@@ -5,15 +5,16 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
+from process_support import alive, wait_until
 from support import COMMAND, ROOT, autograder, ols_notebook, read_results, write_class
 
 from autograder.bundle import Bundle
 from autograder.engine import scratch
 from autograder.engine.limits import Limits
+from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor import Engine
 from autograder.submission import Cell, Submission
 
@@ -25,7 +26,7 @@ SMALL = Limits(step_seconds=20, memory_mb=200, file_mb=8, disk_mb=24, processes=
 
 @pytest.fixture(scope="module")
 def engine():
-    with Engine([]) as engine:
+    with Engine(EngineSettings()) as engine:
         yield engine
 
 
@@ -38,24 +39,6 @@ def printed(engine, *cells, **options):
     runs = run(engine, *cells, **options)
     assert [each.problem for each in runs if each.problem] == []
     return "".join(each.text for each in runs).strip()
-
-
-def wait_until(condition):
-    for _ in range(3000):
-        if found := condition():
-            return found
-        time.sleep(0.02)
-    pytest.fail("it never happened")
-
-
-def alive(processes):
-    def is_alive(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return list(filter(is_alive, processes))
 
 
 def in_children(count, work):
@@ -158,7 +141,7 @@ def test_a_name_that_the_disk_cannot_hold_costs_nothing(engine):
 def test_a_dead_template_is_our_fault_and_is_replaced(engine):
     template = psutil.Process(int(printed(engine, "import os; print(os.getppid())")))
     with pytest.raises(RuntimeError, match="was killed"), engine.launcher.start({}, SMALL) as box:
-        fork = psutil.Process(box.pid)
+        fork = psutil.Process(box.watchdog.pid)
         template.kill()
         box.exchange(b"", until=60)
     wait_until(lambda: not alive([fork]))
@@ -177,7 +160,7 @@ def test_in_a_container_root_becomes_another_user(monkeypatch, tmp_path, abi):
     monkeypatch.setenv("AUTOGRADER_LANDLOCK_ABI", abi)
     secret = tmp_path / "results.json"
     secret.touch(0o600)
-    with Engine([], confined="container") as engine:
+    with Engine(EngineSettings(confined="container")) as engine:
         reading, signalling = run(
             engine, f"open('{secret}')", "import os; os.kill(os.getppid(), 0)"
         )

@@ -7,6 +7,7 @@ import pytest
 
 from autograder.bundle import RECORDS, Bundle, Manifest
 from autograder.engine.limits import Limits
+from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor import Engine
 from autograder.storage import to_json
 from autograder.submission import Cell, Submission
@@ -52,7 +53,7 @@ def notebook(*sources, files=None):
 
 @pytest.fixture(scope="module")
 def engine():
-    with Engine([]) as warm:
+    with Engine(EngineSettings()) as warm:
         yield warm
 
 

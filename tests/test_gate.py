@@ -17,6 +17,7 @@ from authoring_support import (
 from autograder.authoring.assembly import assemble
 from autograder.authoring.manifest import ORDINARY_TESTS
 from autograder.authoring.sources import Refused, find_sources
+from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor import Engine
 
 TEST = "def test_a(double):\n    assert double(2) == 4\ntest_a(double)"
@@ -27,7 +28,7 @@ LONG_SOLUTION = f"# BEGIN SOLUTION\n{LONG}\n# END SOLUTION"
 
 @pytest.fixture(scope="module")
 def engine():
-    with Engine([ORDINARY_TESTS], confined=False) as engine:
+    with Engine(EngineSettings(imports=(ORDINARY_TESTS,), confined=False)) as engine:
         yield engine
 
 

@@ -7,7 +7,7 @@ import sys
 
 from support import ROOT, autograder, ols_notebook, read_grades, write_class
 
-LAYERS = ["engine", "classroom", "gradescope", "authoring", "pages"]
+LAYERS = ["engine", "grading", "classroom", "gradescope", "authoring", "pages"]
 DOORS = ["samples", "demo", "api", "cli", "__main__"]
 
 

@@ -17,6 +17,7 @@ from autograder.bundle import MANIFEST, Bundle, Manifest
 from autograder.course import ANSWERS
 from autograder.engine.exam import Question
 from autograder.engine.limits import SLOWNESS, Limits
+from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor import Engine, Examination
 from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
@@ -50,12 +51,12 @@ class Assignment:
     notes: tuple[str, ...]
 
 
-def start_engine(sources: list[Source]) -> Engine:
+def engine_settings(sources: list[Source]) -> EngineSettings:
     """Unconfined, since it runs only the instructor's own code."""
     imports = {name for source in sources for name in manifest.graded_imports(source)}
     if not all(b"refcheck" in source.notebook.read_bytes() for source in sources):
         imports.add(manifest.ORDINARY_TESTS)
-    return Engine(sorted(imports), confined=False)
+    return EngineSettings(imports=tuple(sorted(imports)), confined=False, jobs=1)
 
 
 def brief_limits(

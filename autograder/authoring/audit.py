@@ -11,15 +11,16 @@ from autograder.authoring.assembly import (
     Assignment,
     assemble,
     brief_limits,
-    start_engine,
+    engine_settings,
 )
 from autograder.authoring.mutants import Mutant, marks_in, mutants_of
 from autograder.authoring.sources import Refused, find_sources
 from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
-from autograder.engine.pool import map_on_engines
+from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor import Engine
 from autograder.errors import require_above_zero
+from autograder.grading.pool import start_pool
 from autograder.results import Progress, QuestionResult
 from autograder.submission import Submission
 
@@ -89,36 +90,36 @@ def audit(
     seeds: int = SEEDS,
     jobs: int | None = None,
     timeout: float | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress | None = None,
 ) -> list[Audit]:
     """Audit the named assignments or notebooks, by default all, as a build would now make them."""
     require_above_zero(jobs=jobs, timeout=timeout)
     sources = find_sources(course, names)
     audits = {source: Audit(source.name) for source in sources}
     assignments = []
-    with start_engine(sources) as engine:
+    with start_pool(engine_settings(sources)) as pool:
         for source in sources:
             try:
-                assignments.append(assemble(engine, source, timeout))
+                assignments.append(pool.call(assemble, source, timeout))
             except Refused as refusal:
                 audits[source].faults += refusal.reasons
-    plans = [dict(enumerate(_subjects(each, seeds))) for each in assignments]
-    trials = [
-        (key, _trial(number, assignments[number], subject, timeout))
-        for number, plan in enumerate(plans)
-        for key, subject in plan.items()
+    subjects = [
+        (index, subject)
+        for index, assignment in enumerate(assignments)
+        for subject in _subjects(assignment, seeds)
     ]
+    trials = [_trial(index, assignments[index], subject, timeout) for index, subject in subjects]
     bundles = [each.bundle for each in assignments]
     imports = {name for bundle in bundles for name in bundle.manifest.imports}
-    outcomes: dict[tuple[int, int], _Outcome] = {}
-    finished = map_on_engines(
-        _grade, bundles, trials, imports=sorted(imports), confined=False, jobs=jobs
-    )
-    for key, outcome in finished:
-        outcomes[key] = outcome
-        progress(len(outcomes), len(trials))
-    for number, (assignment, plan) in enumerate(zip(assignments, plans, strict=True)):
-        graded = [(subject, outcomes[number, key]) for key, subject in plan.items()]
+    settings = EngineSettings(imports=tuple(sorted(imports)), confined=False, jobs=jobs)
+    outcomes: dict[int, _Outcome] = {}
+    with start_pool(settings, bundles, at_most=len(trials)) as pool:
+        for key, outcome in pool.map(_grade, enumerate(trials)):
+            outcomes[key] = outcome
+            if progress:
+                progress(len(outcomes), len(trials))
+    for index, assignment in enumerate(assignments):
+        graded = [(each, outcomes[key]) for key, (at, each) in enumerate(subjects) if at == index]
         _judge(audits[assignment.source], assignment, graded)
     return list(audits.values())
 
@@ -145,17 +146,14 @@ def _trial(
     return _Trial(number, subject.submission, limits, seed=PROOF_SEED)
 
 
-def _grade(
-    engine: Engine, bundles: list[Bundle], item: tuple[int, _Trial]
-) -> tuple[tuple[int, int], _Outcome]:
+def _grade(engine: Engine, bundles: list[Bundle], item: tuple[int, _Trial]) -> tuple[int, _Outcome]:
     key, trial = item
     for only in [[trial.first], None] if trial.first else [None]:
         bundle = bundles[trial.assignment]
         found = engine.examine(bundle, trial.submission, trial.limits, seed=trial.seed, only=only)
         if any(map(_loses, found.grading.questions)):
             break
-    outcome = [(each, found.messages[each.name]) for each in found.grading.questions]
-    return (trial.assignment, key), outcome
+    return key, [(each, found.messages[each.name]) for each in found.grading.questions]
 
 
 def _loses(question: QuestionResult) -> bool:

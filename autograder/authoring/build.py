@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.authoring import publishing
-from autograder.authoring.assembly import Assignment, assemble, start_engine
+from autograder.authoring.assembly import Assignment, assemble, engine_settings
 from autograder.authoring.release_history import with_earlier_releases
 from autograder.authoring.sources import Refused, Source, find_sources
 from autograder.errors import AutograderError, require_above_zero
+from autograder.grading.pool import start_pool
 
 
 def build(
@@ -28,10 +29,10 @@ def build(
     require_above_zero(timeout=timeout)
     sources = find_sources(course, names)
     built, failures = [], []
-    with start_engine(sources) as engine:
+    with start_pool(engine_settings(sources)) as pool:
         for source in sources:
             try:
-                assignment = with_earlier_releases(assemble(engine, source, timeout))
+                assignment = with_earlier_releases(pool.call(assemble, source, timeout))
             except Refused as refusal:
                 failures.append(_explain_refusal(source, refusal))
                 continue

@@ -10,12 +10,12 @@ from autograder.classroom.folder import ResultsFolder
 from autograder.classroom.grades import GradeRow
 from autograder.classroom.intake import find_handins
 from autograder.classroom.register import Due, Move, Register
-from autograder.classroom.terms import Terms
+from autograder.classroom.terms import Terms, read_columns
 from autograder.course import ASSIGNMENTS, find_bundle, is_course_material
 from autograder.engine import confine
+from autograder.engine.settings import EngineSettings
 from autograder.errors import UsageError, require_above_zero
-from autograder.results import Progress, Result, Status
-from autograder.submission import Submission
+from autograder.results import Progress, Status
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,8 @@ def bring_up_to_date(
     """Saves the register's attempts, and grades those that count and are not yet graded."""
     due = register.find_due()
     try:
-        finished = _grade_due(register, due, jobs, scheduler) if due else ()
-        for done, (result, submission) in enumerate(finished, 1):
-            register.keep_graded(result, submission)
-            if progress:
-                progress(done, len(due))
+        if due or not register.has_current_run():
+            _grade_due(register, due, jobs, scheduler, progress)
         register.begin()
     finally:
         # Also after Ctrl-C, so that grades.csv shows what was finished.
@@ -103,12 +100,16 @@ def bring_up_to_date(
 
 
 def _grade_due(
-    register: Register, due: list[Due], jobs: int | None, scheduler: str | None
-) -> Iterator[tuple[Result, Submission | None]]:
+    register: Register,
+    due: list[Due],
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> None:
     # Imported here, so that a run with nothing to do is quick.
     from autograder import needs
     from autograder.classroom.job import Job, do_job
-    from autograder.engine.pool import available_cores, map_on_engines
+    from autograder.grading.pool import start_pool
 
     bundle, confined = register.terms.bundle, register.terms.confined
     imports = needs.prepare(bundle, lambda: register.readable(due))
@@ -116,18 +117,20 @@ def _grade_due(
         confine.require_importable(needs.libraries_in_use(bundle, register.readable(due)))
 
     def jobs_due() -> Iterator[Job]:
-        register.begin(imports)
-        register.write_grades()
         for result, work in map(register.load, due):
             if work is None:
                 register.keep_graded(result, None)
             else:
                 yield Job(result, work)
 
-    task = do_job, (bundle, register.terms.limits), jobs_due()
-    if scheduler:
-        from autograder.classroom.cluster import map_on_cluster
-
-        return map_on_cluster(*task, address=scheduler, imports=imports, confined=confined)
-    jobs = min(jobs or available_cores(), len(due))
-    return map_on_engines(*task, imports=imports, confined=confined, jobs=jobs)
+    limits = register.terms.limits
+    settings = EngineSettings(
+        imports=imports, confined=confined, limits=limits, jobs=jobs, scheduler=scheduler
+    )
+    with start_pool(settings, bundle, at_most=len(due)) as pool:
+        register.begin(register.terms.as_run(imports, pool.call(read_columns)))
+        register.write_grades()
+        for done, (result, submission) in enumerate(pool.map(do_job, jobs_due()), 1):
+            register.keep_graded(result, submission)
+            if progress:
+                progress(done, len(due))

@@ -1,15 +1,17 @@
 """Grading one student, as a worker on this machine or another does it."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from autograder.bundle import Bundle
 from autograder.classroom.written import ANSWERS_VERSION, find_answers
-from autograder.engine.limits import Limits
-from autograder.engine.supervisor import Engine
-from autograder.errors import Unreadable
+from autograder.errors import Unreadable, UnsuitableWorkerError
 from autograder.reading import read_submission
 from autograder.results import Result, Status
 from autograder.submission import Submission
+
+if TYPE_CHECKING:
+    from autograder.engine.supervisor import Engine
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,12 @@ class Job:
     work: dict[str, bytes] | Submission
 
 
-def do_job(
-    engine: Engine, shared: tuple[Bundle, Limits], job: Job
-) -> tuple[Result, Submission | None]:
-    bundle, limits = shared
+def do_job(engine: "Engine", bundle: Bundle, job: Job) -> tuple[Result, Submission | None]:
     submission = None
     try:
         work = job.work
         submission = work if isinstance(work, Submission) else read_submission(work, bundle)
-        grading = engine.grade(bundle, submission, limits)
+        grading = engine.grade(bundle, submission)
         found = find_answers(bundle.manifest, submission)
         answers = {name: answer.digest for name, answer in found.items()}
         result = replace(
@@ -40,6 +39,8 @@ def do_job(
         )
     except Unreadable as error:
         result = replace(job.result, status=Status.UNREADABLE, reason=str(error))
+    except UnsuitableWorkerError:
+        raise
     except Exception as error:
         reason = f"The grader failed, not the student: {type(error).__name__}: {error}"
         result = replace(job.result, status=Status.GRADER_ERROR, reason=reason)

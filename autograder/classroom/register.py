@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.classroom.attempts import Attempt
-from autograder.classroom.folder import ResultsFolder
+from autograder.classroom.folder import ResultsFolder, Run
 from autograder.classroom.grades import GradeRow, record_marks, write_grades
 from autograder.classroom.migration import read_attempts
 from autograder.classroom.terms import Terms
@@ -89,19 +89,24 @@ class Register:
             ids = {each for student in present for each in (student.id, *student.aliases)}
             self.absent = [s for s in self.absent if ids.isdisjoint((s.id, *s.aliases))]
 
-    def begin(self, imports: tuple[str, ...] = ()) -> None:
-        """From here on, results of other attempts, tests or settings no longer count."""
+    def has_current_run(self) -> bool:
+        run = self.run
+        return bool(run and run.grader_digest == self.terms.digest and self.folder.has_bundle())
+
+    def begin(self, new_run: Run | None = None) -> None:
+        """From here on, results of other attempts, tests or settings no longer count.
+
+        `new_run` is saved unless the folder has a current one.
+        """
         if self.has_begun:
             return
-        if run := self.run:
-            record_marks(self.folder, run, self.results.values())
-        if not (run and run.grader_digest == self.terms.digest and self.folder.has_bundle()):
-            run = self.terms.as_run(imports)
+        if self.run:
+            record_marks(self.folder, self.run, self.results.values())
         # A run that is killed must not leave the old scores in it.
         self.folder.grades_path.unlink(missing_ok=True)
         self.folder.save_attempts(self.attempts)
-        if run is not self.run:
-            self.folder.save_run(run, self.terms.bundle)
+        if new_run and not self.has_current_run():
+            self.folder.save_run(new_run, self.terms.bundle)
         self._update_class_list()
         self.has_begun = True
 

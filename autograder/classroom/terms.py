@@ -2,15 +2,17 @@
 
 import os
 import sys
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autograder.bundle import Bundle, digest_files
 from autograder.classroom.folder import Column, Run
 from autograder.code_digest import code_digest
 from autograder.engine.limits import Limits
+
+if TYPE_CHECKING:
+    from autograder.engine.supervisor import Engine
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,10 @@ class Terms:
         terms = self.bundle.digest, self.limits, self.confined, software
         return digest_files({"settings": ascii(terms).encode()})
 
-    def as_run(self, imports: tuple[str, ...]) -> Run:
+    def as_run(self, imports: tuple[str, ...], columns: tuple[Column, ...]) -> Run:
         return Run(
             assignment=self.bundle.name,
-            columns=_columns(self.bundle),
+            columns=columns,
             points_possible=self.bundle.config.get("points_possible"),
             score_threshold=self.bundle.config.get("score_threshold"),
             timeout=self.timeout,
@@ -50,14 +52,10 @@ class Terms:
         )
 
 
-def _columns(bundle: Bundle) -> tuple[Column, ...]:
-    from autograder.engine.exam import Exam
-
-    with tempfile.TemporaryDirectory() as workspace:
-        columns = {
-            question.name: Column(question.name, question.possible)
-            for question in Exam(bundle, Path(workspace)).questions.values()
-        }
+def read_columns(engine: "Engine", bundle: Bundle) -> tuple[Column, ...]:
+    """This runs the test files, so call it in a worker."""
+    questions = engine.exam(bundle).questions.values()
+    columns = {question.name: Column(question.name, question.possible) for question in questions}
     for written in bundle.manifest.written:
         name = written.name
         columns.setdefault(name, Column(name, written.points, written=True))

@@ -5,7 +5,6 @@ import contextlib
 import inspect
 import re
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,6 @@ from autograder.otter_parts import parse_test_file
 from autograder.submission import Cell
 from refcheck import records
 
-_FOLDER_LOCK = threading.RLock()
 # What matplotlib settles only when it draws.
 _DRAWN_STATE = re.compile(r"get_(facecolor|edgecolor|window_extent|tightbbox|position|offset_text)")
 
@@ -86,7 +84,7 @@ class Exam:
             yield
             return
         folder = str(self._folder)
-        with _FOLDER_LOCK, contextlib.chdir(folder):
+        with contextlib.chdir(folder):
             sys.path.insert(0, folder)
             try:
                 yield

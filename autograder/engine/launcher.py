@@ -9,19 +9,16 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
-from autograder.engine import confine, readable, scratch, template
+from autograder.engine import confine, scratch, template
+from autograder.engine.interpreter import start_python
 from autograder.engine.limits import Limits
 from autograder.engine.sandbox import Sandbox
-
-if TYPE_CHECKING:
-    from autograder.engine.spawn import Spawner, Start
-
-# "container" applies whatever the kernel offers and never refuses. Root becomes another user.
-Confined = bool | Literal["container"]
+from autograder.engine.settings import EngineSettings
+from autograder.engine.spawn import Spawner, Start
 
 # What an interpreter needs in order to start and to compute as ours does.
 INHERITED = (
@@ -38,18 +35,13 @@ INHERITED = (
 )
 # Ids that systems give to no account.
 SPARE_USERS = range(62000, 65000)
-_BOOTSTRAP = """import json, pkgutil, signal, sys
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A pool's workers pass on ignoring it.
-if sys.argv[1] not in sys.path: sys.path.append(sys.argv[1])
-function, settings = sys.argv[2], json.loads(sys.argv[3])
-del sys.argv[1:]
-pkgutil.resolve_name(function)(settings)"""
 
 
 class Launcher:
     """Returns at once; the template warms while the caller goes on."""
 
-    def __init__(self, imports: Sequence[str], *, confined: Confined) -> None:
+    def __init__(self, settings: EngineSettings) -> None:
+        confined = settings.confined
         if confined is True:
             confine.require_confinement()
         self._forks = confine.can_fork() or (bool(confined) and sys.platform == "linux")
@@ -65,7 +57,7 @@ class Launcher:
             self.home.chmod(0o711 if self._user else 0o700)
             self._scratch = scratch.Scratch(self.home, self._user)
             self._settings = {
-                "imports": list(imports),
+                "imports": settings.imports,
                 "home": str(self.home),
                 "scratch": str(self._scratch.path),
                 "abi": abi,
@@ -117,34 +109,21 @@ class Launcher:
             source.close()
 
     def _new_source(self) -> "_Forker | Spawner":
-        if self._forks:
-            return _Forker(self._start_python)
-        from autograder.engine.spawn import Spawner
-
-        return Spawner(self._start_python)
+        return (_Forker if self._forks else Spawner)(self._start_python)
 
     def _start_python(
         self, function: Callable[..., Any], settings: dict[str, Any], **options: Any
     ) -> "subprocess.Popen[bytes]":
-        name = f"{function.__module__}:{function.__name__}"
-        arguments = str(readable.PACKAGE.parent), name, json.dumps(self._settings | settings)
-        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL} | options
         with (self.home / "log").open("wb") as log:
-            return subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments],
-                env=_environment(self._scratch.path),
-                cwd=self.home,
-                stderr=log,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-                **streams | options,
-            )
+            options |= {"env": _environment(self._scratch.path), "cwd": self.home, "stderr": log}
+            return start_python(function, self._settings | settings, **options)
 
 
 class _Forker:
     """The supervisor's side of the template."""
 
-    def __init__(self, start: "Start") -> None:
+    def __init__(self, start: Start) -> None:
         self._control, theirs = socket.socketpair()
         self._replies = self._control.makefile("rb")
         self._group: int | None = None

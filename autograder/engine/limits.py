@@ -1,9 +1,12 @@
 """How much of the machine one submission may use."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from autograder.bundle import Manifest
 from autograder.results import Trouble
+
+if TYPE_CHECKING:
+    from autograder.bundle import Manifest
 
 # A right answer may be this many times as slow as the solution.
 SLOWNESS = 10
@@ -26,7 +29,7 @@ class Limits:
     processes: int = 256
 
     @classmethod
-    def derive(cls, manifest: Manifest, timeout: float | None = None) -> "Limits":
+    def derive(cls, manifest: "Manifest", timeout: float | None = None) -> "Limits":
         """Defaults from the solution's run; `timeout` replaces the limit on a cell or test."""
         slowest, peak = manifest.slowest_step_seconds, manifest.peak_memory_mb
         step = (

@@ -3,15 +3,11 @@
 import socket
 import struct
 import time
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from autograder.engine.limits import Limits, Stopped
 from autograder.engine.scratch import Scratch
+from autograder.engine.watchdog import Watchdog
 from autograder.results import Trouble
-
-if TYPE_CHECKING:
-    from autograder.engine.watchdog import Watchdog
 
 POLL_SECONDS = 0.05
 # A tight limit on memory is polled more often, so that it is not passed by much.
@@ -28,21 +24,13 @@ class Sandbox:
     def __init__(
         self, channel: socket.socket, pid: int, limits: Limits, scratch: Scratch, user: int | None
     ) -> None:
-        self.channel, self.pid, self.limits = channel, pid, limits
-        self._scratch, self._user = scratch, user
+        self.channel, self.watchdog = channel, Watchdog(pid, limits, scratch, user)
         # Time charged so far, which leaves out waiting for a busy machine.
         self.seconds = 0.0
         self._interval = min(POLL_SECONDS, POLL_SECONDS_PER_MB * max(limits.memory_mb, 250))
         # Time that the watchdog has charged, and time waited since it last looked.
         self._charged = self._waited = 0.0
         self._is_near_limit = scratch.disk_allowance(limits.disk_mb) < QUICKLY_WRITTEN_BYTES
-
-    @cached_property
-    def _watchdog(self) -> "Watchdog":
-        """Most runs are over before it is needed."""
-        from autograder.engine.watchdog import Watchdog
-
-        return Watchdog(self.pid, self.limits, self._scratch, self._user)
 
     def exchange(self, request: bytes, until: float, deadline: float | None = None) -> bytes:
         """Send a framed request and return the reply's body, or raise `Stopped`.
@@ -73,21 +61,14 @@ class Sandbox:
         self.seconds = max(self.seconds, self._charged + min(self._waited, self._interval))
         if self._is_near_limit:
             # Otherwise the next cell or test would be blamed for what this one did at its end.
-            self._watchdog.enforce()
+            self.watchdog.enforce()
         return bytes(memoryview(reply)[LENGTH.size :])
 
     def _look(self) -> None:
-        processes = self._watchdog.enforce()
-        self._charged += self._watchdog.charge(processes, self._waited, self._interval)
+        processes = self.watchdog.enforce()
+        self._charged += self.watchdog.charge(processes, self._waited, self._interval)
         self.seconds, self._waited = max(self.seconds, self._charged), 0.0
-        self._is_near_limit |= self._watchdog.is_near_limit
-
-    def background_seconds(self) -> float:
-        return self._watchdog.background_seconds()
-
-    def peak_memory_mb(self) -> int:
-        self._watchdog.measure_memory()
-        return self._watchdog.peak_memory_mb
+        self._is_near_limit |= self.watchdog.is_near_limit
 
 
 def _is_whole(reply: bytearray) -> bool:

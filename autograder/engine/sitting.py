@@ -112,7 +112,7 @@ class Sitting:
             if sheet.awaits_ordinary:
                 self._run_ordinary(sheet, END)
         if plan.output != "none":
-            self.peak_memory_mb = self.sandbox.peak_memory_mb()
+            self.peak_memory_mb = self.sandbox.watchdog.measure_peak_memory()
 
     def progress(self) -> int:
         return sum(len(sheet.verdicts) for sheet in self.sheets.values())
@@ -120,7 +120,7 @@ class Sitting:
     def suspects(self, trouble: Trouble) -> list[Step]:
         """The cells that left something running, if that can have stopped this step."""
         if self._lingering and trouble is Trouble.TIMEOUT:
-            is_hogged = self.sandbox.background_seconds() > self.allowed / 2
+            is_hogged = self.sandbox.watchdog.background_seconds() > self.allowed / 2
             return self._lingering if is_hogged else []
         return self._lingering
 

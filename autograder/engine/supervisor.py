@@ -1,15 +1,16 @@
 """Grades a submission, running it again without whatever stopped it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from autograder.bundle import Bundle
 from autograder.engine.exam import Exam
-from autograder.engine.launcher import Confined, Launcher
+from autograder.engine.launcher import Launcher
 from autograder.engine.limits import Limits, Stopped
 from autograder.engine.setbacks import Setbacks
+from autograder.engine.settings import EngineSettings
 from autograder.engine.sitting import CellRun, Plan, Sitting, SkippedTooSoon
 from autograder.results import CellProblem, Grading
 from autograder.submission import Submission
@@ -41,19 +42,19 @@ class Examination:
 
 
 class Engine:
-    """One warm template, which serves one submission at a time, for any bundle."""
+    """One warm template, which serves one submission at a time, for any bundle.
 
-    def __init__(self, imports: Sequence[str], *, confined: Confined = True) -> None:
-        self.launcher = Launcher(imports, confined=confined)
+    Tests run in this process and change its state, so use an engine through `grading.pool`.
+    """
+
+    def __init__(self, settings: EngineSettings, launcher: Launcher | None = None) -> None:
+        self.settings, self.launcher = settings, launcher or Launcher(settings)
         self._exam: Exam | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         self.launcher.close()
 
     def exam(self, bundle: Bundle) -> Exam:
@@ -61,9 +62,11 @@ class Engine:
             self._exam = Exam(bundle, self.launcher.home)
         return self._exam
 
-    def grade(self, bundle: Bundle, submission: Submission, limits: Limits) -> Grading:
+    def grade(
+        self, bundle: Bundle, submission: Submission, limits: Limits | None = None
+    ) -> Grading:
         """Findings fit for the student."""
-        plan, setbacks = self._plan(bundle, submission), Setbacks(limits)
+        plan, setbacks = self._plan(bundle, submission), Setbacks(limits or self.settings.limits)
         sitting = self._sit(plan, setbacks)
         self._replace_provisional_text(sitting, setbacks)
         return self._grading(sitting, setbacks)
@@ -95,7 +98,12 @@ class Engine:
         )
 
     def run(
-        self, bundle: Bundle, submission: Submission, limits: Limits, *, figures: bool = False
+        self,
+        bundle: Bundle,
+        submission: Submission,
+        limits: Limits | None = None,
+        *,
+        figures: bool = False,
     ) -> Execution:
         """Run every cell and no test, and keep what the cells show."""
         plan = Plan(
@@ -105,7 +113,7 @@ class Engine:
             output="figures" if figures else "text",
             through=len(submission.cells),
         )
-        setbacks = Setbacks(limits)
+        setbacks = Setbacks(limits or self.settings.limits)
         sitting = self._sit(plan, setbacks)
         stopped = _stopped_cells(submission, setbacks)
         runs = sitting.cells | {number: CellRun(problem=each) for number, each in stopped.items()}

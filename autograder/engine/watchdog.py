@@ -22,7 +22,7 @@ class Watchdog:
 
     def __init__(self, pid: int, limits: Limits, scratch: Scratch, user: int | None) -> None:
         self.pid, self.limits, self.scratch, self.user = pid, limits, scratch, user
-        self.peak_memory_mb = 0
+        self._peak_memory_mb = 0
         self.is_near_limit = False
         self._cpu_seconds = 0.0
         self._disk_bytes = scratch.disk_allowance(limits.disk_mb)
@@ -43,7 +43,7 @@ class Watchdog:
             raise Stopped(Trouble.CRASH)  # A child of its own keeps the channel open.
         if tasks > self.limits.processes:
             raise Stopped(Trouble.PROCESSES)
-        memory_mb = self.measure_memory(living)
+        memory_mb = self._measure_memory(living)
         if memory_mb > self.limits.memory_mb:
             raise Stopped(Trouble.MEMORY)
         self.is_near_limit |= memory_mb > self.limits.memory_mb / 2
@@ -77,14 +77,17 @@ class Watchdog:
         seconds = {thread.id: thread.user_time + thread.system_time for thread in threads}
         return float(sum(seconds.values()) - seconds[self.pid]) if self.pid in seconds else 0.0
 
-    def measure_memory(self, processes: list[psutil.Process] | None = None) -> int:
+    def measure_peak_memory(self) -> int:
+        self._measure_memory(list(_existing(members(self.pid))))
+        return self._peak_memory_mb
+
+    def _measure_memory(self, processes: list[psutil.Process]) -> int:
         """In MB. Pages that several processes share count once, if that decides the matter."""
-        processes = processes or list(_existing(members(self.pid)))
         used = sum(_resident_bytes(process, shared_out=False) for process in processes) >> 20
         if len(processes) > 1 and used > self.limits.memory_mb:
             with self._as_their_user():
                 used = sum(_resident_bytes(each, shared_out=True) for each in processes) >> 20
-        self.peak_memory_mb = max(self.peak_memory_mb, used)
+        self._peak_memory_mb = max(self._peak_memory_mb, used)
         return used
 
     def _check_disk(self, pids: list[int]) -> None:

@@ -47,6 +47,7 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     from autograder import needs
     from autograder.classroom import sources
     from autograder.engine.limits import Limits
+    from autograder.engine.settings import EngineSettings
     from autograder.engine.supervisor import Engine
     from autograder.reading import read_submission
 
@@ -61,7 +62,8 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     files = sources.load([("", sources.DiskItem("submission", root / "submission"))])
     submission = read_submission(files, bundle)
     del files
-    with Engine(needs.prepare(bundle, lambda: [submission]), confined="container") as engine:
+    imports = needs.prepare(bundle, lambda: [submission])
+    with Engine(EngineSettings(imports=imports, confined="container")) as engine:
         taken_mb = RESERVED_MB + (psutil.Process().memory_info().rss >> 20)
         free_mb = int(bundle.config.get("gradescope_memory_mb", MEMORY_MB)) - taken_mb
         limits = Limits.derive(bundle.manifest)

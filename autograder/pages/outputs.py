@@ -6,18 +6,23 @@ No test runs here, so nothing in these outputs can come from a hidden case.
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autograder.bundle import Bundle, digest_files
-from autograder.classroom.folder import ResultsFolder
+from autograder.classroom.folder import ResultsFolder, Run
 from autograder.engine.confine import require_protection
 from autograder.engine.limits import Limits
-from autograder.engine.supervisor import Engine
+from autograder.engine.settings import EngineSettings
 from autograder.errors import AutograderError, UsageError
+from autograder.grading.pool import start_pool
 from autograder.results import CellProblem, Result, Trouble
 from autograder.storage import Damaged, from_json, to_json, write_atomically
+
+if TYPE_CHECKING:
+    from autograder.engine.supervisor import Engine
 
 OUTPUTS_VERSION = 1
 
@@ -65,7 +70,14 @@ def can_run(folder: ResultsFolder) -> bool:
     return True
 
 
-def make_outputs(engine: Engine, folder: ResultsFolder, bundle: Bundle, result: Result) -> Outputs:
+def settings_as_graded(run: Run, bundle: Bundle, jobs: int | None) -> EngineSettings:
+    limits = Limits.derive(bundle.manifest, run.timeout)
+    return EngineSettings(imports=run.imports, confined=run.confined, limits=limits, jobs=jobs)
+
+
+def make_outputs(
+    engine: "Engine", folder: ResultsFolder, bundle: Bundle, result: Result
+) -> Outputs:
     submission = folder.submission(result.student.id)
     stopped = {
         problem.cell - 1: Output(problem=problem)
@@ -76,9 +88,8 @@ def make_outputs(engine: Engine, folder: ResultsFolder, bundle: Bundle, result: 
         replace(cell, ignored=True) if index in stopped else cell
         for index, cell in enumerate(submission.cells)
     )
-    limits = Limits.derive(bundle.manifest, folder.run().timeout)
     try:
-        execution = engine.run(bundle, replace(submission, cells=cells), limits, figures=True)
+        execution = engine.run(bundle, replace(submission, cells=cells), figures=True)
     except AutograderError:
         raise
     except Exception as error:
@@ -101,11 +112,13 @@ def discard_other_outputs(folder: ResultsFolder, results: Iterable[Result]) -> N
 
 
 class Runner:
-    """Makes outputs for the marking page, on one engine that starts when it is first needed."""
+    """Makes outputs for the marking page, in a worker that starts when it is first needed."""
 
     def __init__(self, folder: ResultsFolder) -> None:
         self._folder = folder
-        self._engine: Engine | None = None
+        # What the pool was started for, which a regrade during marking may change.
+        self._started_for: tuple[EngineSettings, str] | None = None
+        self._exits = ExitStack()
         self._thread = ThreadPoolExecutor(1)
 
     def outputs(self, bundle: Bundle, result: Result) -> Outputs:
@@ -128,12 +141,13 @@ class Runner:
             return kept
         if not can_run(self._folder):
             return NOT_RUN
-        if not self._engine:
-            run = self._folder.run()
-            self._engine = Engine(run.imports, confined=run.confined)
-        return make_outputs(self._engine, self._folder, bundle, result)
+        settings = settings_as_graded(self._folder.run(), bundle, jobs=1)
+        if self._started_for != (settings, bundle.digest):
+            self._exits.close()
+            self._pool = self._exits.enter_context(start_pool(settings, self._folder, bundle))
+            self._started_for = settings, bundle.digest
+        return self._pool.call(make_outputs, result)
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
-        if self._engine:
-            self._engine.close()
+        self._exits.close()

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from autograder.bundle import Bundle
 from autograder.classroom.folder import ResultsFolder, Run, file_stem
 from autograder.classroom.grades import GradeRow, grade_rows
 from autograder.classroom.written import find_answers
-from autograder.engine.pool import map_on_engines
-from autograder.engine.supervisor import Engine
 from autograder.errors import require_above_zero
+from autograder.grading.pool import start_pool
 from autograder.pages.markup import render_prompt
 from autograder.pages.outputs import (
     NOT_RUN,
@@ -23,12 +23,16 @@ from autograder.pages.outputs import (
     kept_outputs,
     make_outputs,
     outputs_path,
+    settings_as_graded,
 )
 from autograder.pages.summary import summarise
 from autograder.pages.templating import render
 from autograder.results import Progress, Status
 from autograder.storage import write_atomically
 from autograder.submission import Submission
+
+if TYPE_CHECKING:
+    from autograder.engine.supervisor import Engine
 
 FEEDBACK_ZIP = "feedback.zip"
 
@@ -92,18 +96,12 @@ def _write_all_pages(shared: _Class, rows: list[GradeRow], jobs: int | None) -> 
             yield 1
         else:
             waiting[outputs_path(shared.folder, row.result)].append(row)
-    if waiting:
-        yield from map_on_engines(
-            _run_and_write,
-            shared,
-            list(waiting.values()),
-            imports=shared.run.imports,
-            confined=shared.run.confined,
-            jobs=jobs,
-        )
+    settings = settings_as_graded(shared.run, shared.bundle, jobs)
+    with start_pool(settings, shared, at_most=len(waiting)) as pool:
+        yield from pool.map(_run_and_write, waiting.values())
 
 
-def _run_and_write(engine: Engine, shared: _Class, rows: list[GradeRow]) -> int:
+def _run_and_write(engine: "Engine", shared: _Class, rows: list[GradeRow]) -> int:
     outputs = make_outputs(engine, shared.folder, shared.bundle, rows[0].result)
     for row in rows:
         _write_page(shared, row, outputs)

@@ -1,0 +1,141 @@
+"""A pool on a Dask cluster, with one worker process for each thread of each Dask worker."""
+
+import contextlib
+import logging
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
+from functools import partial
+from typing import Any
+
+from autograder.engine.settings import EngineSettings
+from autograder.errors import AutograderError, UsageError
+from autograder.grading.installation import RESUME, CheckedEngine, Installation
+from autograder.grading.pool import REFILL_SECONDS, Pool
+from autograder.grading.worker import WorkerGroup
+
+try:
+    import dask.config
+    import distributed
+except ImportError as error:
+    raise UsageError(
+        "--scheduler needs Dask, which is not installed. In a clone of autograder, run: "
+        'pip install ".[cluster]"'
+    ) from error
+
+CONNECT_SECONDS = 10
+QUEUED_PER_THREAD = 3
+# Dask gives up on a task once several workers have died with it, though it rarely killed them.
+MAX_ATTEMPTS = 6
+
+
+class ClusterPool(Pool):
+    def __init__(self, client: Any, plugin: str) -> None:
+        self._client, self._plugin = client, plugin
+        self._executor = client.get_executor(pure=False)
+        self._threads: int | None = None
+        self._counted_at = -REFILL_SECONDS
+
+    def _capacity(self) -> int:
+        if time.monotonic() - self._counted_at >= REFILL_SECONDS:
+            with self._while_connected():
+                threads = sum(self._client.nthreads().values())
+            if not threads and self._threads != 0:
+                logging.getLogger(__name__).warning("Waiting for workers to join the cluster.")
+            self._threads, self._counted_at = threads, time.monotonic()
+        return QUEUED_PER_THREAD * (self._threads or 1)
+
+    def _submit(self, request: bytes) -> "Future[bytes]":
+        with self._while_connected():
+            future: Future[bytes] = self._executor.submit(_exchange, self._plugin, request)
+        return future
+
+    def _receive(self, future: "Future[bytes]", attempt: int) -> bytes | None:
+        with (
+            self._while_connected(),
+            contextlib.suppress(distributed.KilledWorker, ChildProcessError),
+        ):
+            return future.result()
+        if attempt == MAX_ATTEMPTS:
+            raise AutograderError(f"Workers keep dying, perhaps out of memory. {RESUME}")
+        return None
+
+    @contextlib.contextmanager
+    def _while_connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
+            raise AutograderError(f"The connection to the scheduler was lost. {RESUME}") from error
+
+
+@contextlib.contextmanager
+def cluster_pool(address: str, settings: EngineSettings, shared: bytes) -> Iterator[Pool]:
+    name = f"autograder-{uuid.uuid4().hex}"
+    with _connect(address) as client:
+        try:
+            client.register_plugin(_CleanupPlugin(name, client.id), name=name)
+            client.register_plugin(_WorkerGroupPlugin(settings, shared), name=name)
+        except Exception as error:
+            raise AutograderError(
+                f"The cluster at {address} cannot load autograder: {error}. Install the same "
+                "version, with its `cluster` extra, for the scheduler and for every worker."
+            ) from error
+        yield ClusterPool(client, name)
+
+
+@contextlib.contextmanager
+def _connect(address: str) -> Iterator[Any]:
+    # A submission may well be larger than what Dask expects a task to carry.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
+        try:
+            # A client that fails on the address's form would keep this process from ending.
+            distributed.comm.addressing.get_address_host(address)
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise UsageError(
+                f"No Dask scheduler answers at {address}: {error}. Give the address that "
+                "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+            ) from error
+        # Dask logs a lost connection with tracebacks; we report it in a line.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            with client:
+                yield client
+        finally:
+            log.disabled = was_disabled
+
+
+def _exchange(plugin: str, request: bytes) -> bytes:
+    found = distributed.get_worker().plugins[plugin]
+    assert isinstance(found, _WorkerGroupPlugin)
+    return found.workers.exchange(request)
+
+
+class _WorkerGroupPlugin(distributed.WorkerPlugin):
+    """The scheduler hands this to each Dask worker once, whenever it joins."""
+
+    def __init__(self, settings: EngineSettings, shared: bytes) -> None:
+        self.start = partial(CheckedEngine, settings, Installation.here(settings.imports))
+        self.shared = shared
+
+    def setup(self, worker: Any) -> None:
+        self.workers = WorkerGroup(partial(self.start, worker.address), self.shared)
+
+    def teardown(self, worker: Any) -> None:
+        self.workers.close()
+
+
+class _CleanupPlugin(distributed.SchedulerPlugin):
+    """Removes a run from the cluster when its client goes, even if that was killed."""
+
+    def __init__(self, name: str, client: str) -> None:
+        self.name, self.client = name, client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self.client:
+            scheduler.remove_plugin(self.name)
+            scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.name)
