@@ -202,7 +202,11 @@ def test_protection_holds_where_another_program_has_the_seccomp_listener(ols_bun
         cells = [*REACHING, copying]
         failures = reach_out(world, cells=cells, command=command, AUTOGRADER_LANDLOCK_ABI="3")
         assert_untouched(world)
-    assert copying not in failures
+    # Without the listener, changes to modes, owners and dates seem to succeed and do nothing.
+    pretended = [cell for cell in REACHING if cell.startswith(("os.chmod", "os.chown", "os.utime"))]
+    assert [cell for cell in cells if cell not in failures] == [*pretended, copying]
+    reads = [cell for cell in REACHING if cell.endswith(".read()")]
+    assert {failures[cell].partition(":")[0] for cell in reads} == {"PermissionError"}
 
 
 def test_the_same_reaching_succeeds_unconfined(ols_bundle):

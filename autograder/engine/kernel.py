@@ -6,7 +6,6 @@ import importlib
 import logging
 import mmap
 import os
-import random
 import socket
 import sys
 import sysconfig
@@ -15,10 +14,9 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
-
 from autograder.engine import wire
 from autograder.engine.sandbox import LENGTH
+from autograder.engine.seeding import seed_global_generators, seed_new_generators
 from autograder.engine.shell import NotebookShell
 from autograder.engine.surroundings import Surroundings
 from autograder.otter_parts import otter_module, parse_test_file
@@ -52,8 +50,8 @@ class Kernel:
         self.given_names: dict[str, Any] | None = None
         self.test_file: Any = None
         otter_module().Notebook = self._grader_class()  # type: ignore[attr-defined]
-        with self.shell.builtin_trap:
-            for name in ("numpy.random", *imports):
+        with self.shell.notebook_builtins():
+            for name in imports:
                 # The notebook's own import will meet the same failure and report it.
                 with contextlib.suppress(Exception):
                     (otter_module if name.startswith("otter.") else importlib.import_module)(name)
@@ -84,7 +82,7 @@ class Kernel:
             request = wire.decode_request(self.incoming.read(*LENGTH.unpack(header)))
             if isinstance(request, wire.Resume):
                 return request
-            with self.shell.builtin_trap:
+            with self.shell.notebook_builtins():
                 reply = self._answer(request)
             if os.getpid() != self.owner[0]:
                 break  # A child that the student forked has run off the end of its cell.
@@ -114,10 +112,8 @@ class Kernel:
         self.settings = settings
         self.shell.keep_output(settings.output)
         self.shell.after_statement = self._note_definitions
-        _seed(settings.seed)
-        # Generators made without a seed draw theirs from here, so that a regrade agrees.
-        entropy = random.Random(f"entropy {settings.seed}").getrandbits
-        np.random.bit_generator.randbits = entropy  # type: ignore[attr-defined]
+        seed_global_generators(settings.seed)
+        seed_new_generators(settings.seed)
         return wire.Ready()
 
     def _run_cell(self, request: wire.RunCell) -> wire.CellDone:
@@ -126,7 +122,7 @@ class Kernel:
             if variable:
                 self.names[variable] = seed
             else:
-                _seed(seed)
+                seed_global_generators(seed)
         background = _background_work()
         error = self.shell.run(request.source, request.definitions_only)
         self.surroundings.restore()
@@ -208,11 +204,6 @@ class Kernel:
                 check(None)
 
         return Notebook
-
-
-def _seed(seed: int) -> None:
-    np.random.seed(seed)
-    random.seed(seed)
 
 
 def _background_work() -> int:

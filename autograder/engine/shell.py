@@ -1,4 +1,7 @@
-"""An IPython shell that runs cells as a notebook's kernel would, without a kernel's cost."""
+"""An IPython shell that runs cells as a notebook's kernel would, without a kernel's cost.
+
+Every use of IPython is here, as much of it is undocumented.
+"""
 
 import ast
 import base64
@@ -111,6 +114,10 @@ class NotebookShell(InteractiveShell):
             shell.magics_manager.register_function(lambda line: None, magic_name=name)
         shell.keep_output("none")
         return shell
+
+    def notebook_builtins(self) -> Any:
+        """A context in which `get_ipython` and `display` are builtins, as they are in a cell."""
+        return self.builtin_trap
 
     def keep_output(self, kind: str) -> None:
         """Nothing is formatted, and no figure rendered, unless it will be shown."""

@@ -1,6 +1,5 @@
 """One run of a notebook in one process, from its first cell to its last test."""
 
-import random
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from autograder.engine.exam import Exam, Question, Test
 from autograder.engine.limits import Stopped
 from autograder.engine.sandbox import Sandbox
 from autograder.engine.scoring import Sheet, Verdict
+from autograder.engine.seeding import seed_global_generators
 from autograder.engine.setbacks import Setbacks, Step
 from autograder.results import CellProblem, Trouble
 from autograder.submission import Cell, Submission
@@ -260,8 +260,7 @@ class Sitting:
     def _run_sealed_test(self, test: Test, case: records.Case) -> Verdict:
         assert callable(test.body)
         self._exposed |= test.hidden
-        np.random.seed(self.plan.seed)
-        random.seed(self.plan.seed)
+        seed_global_generators(self.plan.seed)
         try:
             arguments = {name: self._argument(name) for name in test.parameters}
             with (

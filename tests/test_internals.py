@@ -1,0 +1,75 @@
+"""The undocumented names of other libraries that the engine relies on.
+
+Assigning to a name that is gone, or overriding one, raises no error. These tests do.
+"""
+
+import inspect
+import multiprocessing.context
+import multiprocessing.heap
+import re
+import sys
+
+import numpy as np
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from support import ROOT
+
+from autograder.engine import shell
+
+ADDED_TO_THE_SHELL = {
+    "notebook_builtins",
+    "keep_output",
+    "run",
+    "_mend_streams",
+    "_defines_new_name",
+}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "module"),
+    [
+        (r"(import|from) (IPython|traitlets)|builtin_trap", "shell.py"),
+        (r"bit_generator|\b(np|numpy)(\.\w+)*\.(_[a-z]|core\b)", "seeding.py"),
+        (r"(import|from) _?multiprocessing", "locks.py"),
+    ],
+)
+def test_each_library_is_reached_from_one_module(pattern, module):
+    sources = [*ROOT.glob("autograder/**/*.py"), *ROOT.glob("refcheck/*.py")]
+    assert [path.name for path in sources if re.search(pattern, path.read_text())] == [module]
+
+
+@pytest.mark.parametrize(
+    ("ours", "added"),
+    [
+        (shell.NotebookShell, ADDED_TO_THE_SHELL),
+        (shell._LastValue, set()),
+        (shell._Displayed, set()),
+    ],
+)
+def test_ipython_has_the_methods_that_we_override(ours, added):
+    methods = {name for name, value in vars(ours).items() if inspect.isfunction(value)}
+    # IPython's frontends define these two, and the shell calls them if they are there.
+    methods -= {"system", "ask_exit"}
+    assert {name for name in methods if not hasattr(ours.__base__, name)} == added
+
+
+def test_ipython_runs_a_cell_through_the_hooks_that_we_use():
+    parameters = inspect.signature(InteractiveShell.run_ast_nodes).parameters
+    assert list(parameters)[1:4] == ["nodelist", "cell_name", "interactivity"]
+    assert "result" in parameters
+    assert {"builtin_trap", "displayhook_class", "display_pub_class"} <= {*dir(InteractiveShell)}
+
+
+def test_numpy_takes_a_missing_seed_from_randbits(monkeypatch):
+    monkeypatch.setattr(np.random.bit_generator, "randbits", lambda bits: 7)
+    assert np.random.default_rng().random() == np.random.default_rng(7).random()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only the Linux sandbox uses these")
+def test_multiprocessing_has_the_names_that_we_replace():
+    import _multiprocessing
+
+    assert callable(_multiprocessing.SemLock._rebuild)
+    assert multiprocessing.heap.Arena._dir_candidates == ["/dev/shm"]
+    assert {"fork", "spawn"} <= multiprocessing.context._concrete_contexts.keys()
+    assert "_default_context" in vars(multiprocessing.context._default_context)
