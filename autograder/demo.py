@@ -7,7 +7,7 @@ from autograder.authoring.assembly import Assignment
 from autograder.authoring.build import build
 from autograder.authoring.starter import init
 from autograder.classroom.batch import ClassGrades, grade
-from autograder.engine.confine import require_protection
+from autograder.engine.sandbox.requirements import require_protection
 from autograder.errors import UsageError
 from autograder.samples import as_cells, choose_answers, fill_in
 

@@ -20,7 +20,7 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 
 from autograder.bundle import RECORDS, Bundle
-from autograder.engine.exam import Exam
+from autograder.engine.supervisor.suite import Exam
 
 BIN = Path(sys.executable).parent
 SEALED_CELL = """from refcheck import records as _records

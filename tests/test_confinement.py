@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import pytest
 from support import COMMAND, ROOT, autograder, ols_notebook, read_results, write_class
 
-from autograder.engine import confine, readable
+from autograder.engine.sandbox import allowed_paths, requirements
 from autograder.errors import UsageError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
@@ -137,7 +137,7 @@ def reach_out(world, *options, cells=REACHING, command=COMMAND, user=None, **var
     names = {
         "FOLDER": str(folder),
         "NOTES": str(folder / "notes"),
-        "PACKAGE": str(readable.PACKAGE),
+        "PACKAGE": str(allowed_paths.PACKAGE),
         "VICTIM": world.victim.pid,
         "TCP": world.listeners[0].getsockname()[1],
         "UDP": world.listeners[1].getsockname()[1],
@@ -186,7 +186,7 @@ def test_reaching_out_is_denied_and_everyday_code_works(ols_bundle, abi, user):
         assert [cell for cell in denied if cell not in failures] == []
         assert all(f"Errno {errno.ENOSYS}]" in failures[cell] for cell in unknown)
         assert_untouched(world)
-    version = min(int(abi or 999), confine.landlock_abi())
+    version = min(int(abi or 999), requirements.landlock_abi())
     assert {"files", "network", "signals", f"landlock {version}"} <= {*world.grading["protections"]}
 
 
@@ -218,7 +218,8 @@ def test_the_same_reaching_succeeds_unconfined(ols_bundle):
 
 
 @pytest.mark.parametrize(
-    ("variable", "value"), [(confine.ABI_VARIABLE, "0"), (confine.START_VARIABLE, "spawn")]
+    ("variable", "value"),
+    [(requirements.ABI_VARIABLE, "0"), (requirements.START_VARIABLE, "spawn")],
 )
 def test_grade_stops_where_it_cannot_protect(ols_bundle, tmp_path, variable, value):
     write_class(tmp_path / "class", {"sample": ols_notebook()})
@@ -229,22 +230,22 @@ def test_grade_stops_where_it_cannot_protect(ols_bundle, tmp_path, variable, val
 
 
 def test_a_secret_that_submissions_could_read_is_refused(tmp_path):
-    confine.require_protection([tmp_path])
+    requirements.require_protection([tmp_path])
     (tmp_path / "link").symlink_to(sysconfig.get_path("purelib"))
     with pytest.raises(UsageError, match="Move it elsewhere"):
-        confine.require_protection([tmp_path / "link" / "results"])
+        requirements.require_protection([tmp_path / "link" / "results"])
 
 
 def test_an_installed_copy_of_this_package_is_carved_out_of_its_folder(tmp_path, monkeypatch):
-    from autograder.engine import cage
+    from autograder.engine.sandbox import linux
 
     for name in ("autograder", "numpy"):
         (tmp_path / "lib" / "site-packages" / name).mkdir(parents=True)
     (tmp_path / "lib" / "alias").symlink_to("site-packages")
-    monkeypatch.setattr(readable, "PACKAGE", tmp_path / "lib" / "site-packages" / "autograder")
-    monkeypatch.setattr(readable, "roots", lambda: {tmp_path / "lib"})
+    monkeypatch.setattr(allowed_paths, "PACKAGE", tmp_path / "lib" / "site-packages" / "autograder")
+    monkeypatch.setattr(allowed_paths, "roots", lambda: {tmp_path / "lib"})
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path / "fonts"))
-    files = {path for path, access in cage.read_grants() if access & cage.READ_FILE}
+    files = {path for path, access in linux.read_grants() if access & linux.READ_FILE}
     assert files == {f"{tmp_path}/fonts", f"{tmp_path}/lib/site-packages/numpy"}
 
 
@@ -253,5 +254,5 @@ def test_of_a_folder_on_pythonpath_only_installed_libraries_are_readable(tmp_pat
         (tmp_path / name).mkdir()
     (tmp_path / "library-1.dist-info" / "RECORD").write_text("library/a.py,,\n../bin/a,,\n")
     monkeypatch.syspath_prepend(tmp_path)
-    near = {root for root in readable.roots() if root.is_relative_to(tmp_path.parent)}
+    near = {root for root in allowed_paths.roots() if root.is_relative_to(tmp_path.parent)}
     assert near == {tmp_path / "library"}

@@ -12,10 +12,10 @@ from process_support import alive, wait_until
 from support import COMMAND, ROOT, autograder, ols_notebook, read_results, write_class
 
 from autograder.bundle import Bundle
-from autograder.engine import scratch
 from autograder.engine.limits import Limits
+from autograder.engine.process import scratch
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor import Engine
+from autograder.engine.supervisor.engine import Engine
 from autograder.submission import Cell, Submission
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these tests read /proc")
@@ -220,7 +220,8 @@ def test_spawned_processes_give_the_same_grades(ols_bundle, tmp_path):
 
 
 def test_the_engine_imports_without_what_only_unix_has():
-    modules = [f"autograder.engine.{path.stem}" for path in ROOT.glob("autograder/engine/*.py")]
+    paths = [*ROOT.glob("autograder/engine/**/[!_]*.py"), ROOT / "autograder/grading/pool.py"]
+    modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
     script = f"""import importlib, os, signal, socket, sys
 import IPython, numpy, psutil, asyncio, multiprocessing.heap, concurrent.futures.process
 sys.platform = "win32"

@@ -8,7 +8,7 @@ import pytest
 from autograder.bundle import RECORDS, Bundle, Manifest
 from autograder.engine.limits import Limits
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor import Engine
+from autograder.engine.supervisor.engine import Engine
 from autograder.storage import to_json
 from autograder.submission import Cell, Submission
 

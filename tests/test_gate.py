@@ -18,7 +18,7 @@ from autograder.authoring.assembly import assemble
 from autograder.authoring.manifest import ORDINARY_TESTS
 from autograder.authoring.sources import Refused, find_sources
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor import Engine
+from autograder.engine.supervisor.engine import Engine
 
 TEST = "def test_a(double):\n    assert double(2) == 4\ntest_a(double)"
 LONG = "total = sum(range(10))\nmean = total / len(range(10))\nspread = max(range(10)) - mean"

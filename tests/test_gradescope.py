@@ -253,5 +253,5 @@ def test_a_bundle_for_an_old_python_keeps_otters_entry_point_and_says_so(ols_bun
 
 def test_no_solution_travels_with_our_code(ols_bundle):
     carried = [name for name in Bundle.load(ols_bundle).entries if name.startswith("grader/")]
-    assert "grader/autograder/engine/supervisor.py" in carried
+    assert "grader/autograder/engine/supervisor/engine.py" in carried
     assert not [name for name in carried if "starter" in name or "demo" in name]

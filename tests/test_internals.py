@@ -14,7 +14,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from support import ROOT
 
-from autograder.engine import shell
+from autograder.engine.kernel import shell
 
 ADDED_TO_THE_SHELL = {
     "notebook_builtins",
@@ -30,7 +30,7 @@ ADDED_TO_THE_SHELL = {
     [
         (r"(import|from) (IPython|traitlets)|builtin_trap", "shell.py"),
         (r"bit_generator|\b(np|numpy)(\.\w+)*\.(_[a-z]|core\b)", "seeding.py"),
-        (r"(import|from) _?multiprocessing", "locks.py"),
+        (r"(import|from) _?multiprocessing", "multiprocessing_patch.py"),
     ],
 )
 def test_each_library_is_reached_from_one_module(pattern, module):

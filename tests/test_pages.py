@@ -17,7 +17,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_
 from playwright.sync_api import expect
 from support import autograder, read_grades
 
-from autograder.engine.confine import START_VARIABLE
+from autograder.engine.sandbox.requirements import START_VARIABLE
 
 MODEL_ANSWER = "Addition commutes"
 HIDDEN_INPUT = "8675309"

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from autograder.engine import wire
+from autograder.engine import protocol
 from refcheck import plain
 from refcheck.attempt import Attempt
 from refcheck.compare import Tolerance, difference, show
@@ -49,8 +49,8 @@ forgeries = st.recursive(
 @given(values)
 def test_values_survive_the_records_file_and_the_wire(value):
     stored = json.dumps(plain.encode(value, exact=True), allow_nan=False)
-    sent = wire.frame(wire.Called(Attempt(plain.encode(value, binary=True))))
-    for copy in json.loads(stored), wire.decode_reply(sent[4:]).attempt.value:
+    sent = protocol.frame(protocol.Called(Attempt(plain.encode(value, binary=True))))
+    for copy in json.loads(stored), protocol.decode_reply(sent[4:]).attempt.value:
         decoded = plain.decode(copy)
         assert type(decoded) is type(value)
         np.testing.assert_equal(decoded, value)
@@ -77,9 +77,9 @@ def test_forged_data_is_refused_or_plain(data):
 @seeded
 @given(st.integers(0, 60), st.binary(max_size=4))
 def test_a_damaged_reply_is_no_reply_or_a_well_typed_one(place, noise):
-    sent = wire.frame(wire.CellDone({"f": 1}, None, "text", [b"png"], False, False))[4:]
-    reply = wire.decode_reply(sent[:place] + noise + sent[place + len(noise) :])
-    assert reply is None or isinstance(reply, wire.Reply)
+    sent = protocol.frame(protocol.CellDone({"f": 1}, None, "text", [b"png"], False, False))[4:]
+    reply = protocol.decode_reply(sent[:place] + noise + sent[place + len(noise) :])
+    assert reply is None or isinstance(reply, protocol.Reply)
 
 
 @pytest.mark.parametrize(
@@ -90,8 +90,8 @@ def test_long_lists_stay_as_they_are(value):
 
 
 def test_a_deeply_nested_reply_is_no_reply():
-    start = msgspec.msgpack.encode(wire.Looked(False, None))[:-1]
-    assert wire.decode_reply(start + b"\x91" * 1_000_000 + b"\xc0") is None
+    start = msgspec.msgpack.encode(protocol.Looked(False, None))[:-1]
+    assert protocol.decode_reply(start + b"\x91" * 1_000_000 + b"\xc0") is None
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,10 @@ from autograder.authoring.settings import gather_settings
 from autograder.authoring.sources import Refused, Source
 from autograder.bundle import MANIFEST, Bundle, Manifest
 from autograder.course import ANSWERS
-from autograder.engine.exam import Question
 from autograder.engine.limits import SLOWNESS, Limits
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor import Engine, Examination
+from autograder.engine.supervisor.engine import Engine, Examination
+from autograder.engine.supervisor.suite import Question
 from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
 from autograder.libraries import imported_by, top_level

@@ -18,7 +18,7 @@ from autograder.authoring.sources import Refused, find_sources
 from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor import Engine
+from autograder.engine.supervisor.engine import Engine
 from autograder.errors import require_above_zero
 from autograder.grading.pool import start_pool
 from autograder.results import Progress, QuestionResult

@@ -11,7 +11,7 @@ from autograder.authoring.otter_assign import split_test
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.settings import TEXT_FILES
 from autograder.course import ANSWERS
-from autograder.engine.exam import Question
+from autograder.engine.supervisor.suite import Question
 
 TAG = "shows-solution"
 # A lesson's own code may well have a line or two in common with a solution.

@@ -15,8 +15,8 @@ from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.authoring.sources import Refused, Source
 from autograder.course import ANSWERS
-from autograder.engine.exam import Question
-from autograder.engine.supervisor import Examination
+from autograder.engine.supervisor.engine import Examination
+from autograder.engine.supervisor.suite import Question
 from autograder.results import QuestionResult
 
 # A test file defines these itself.

@@ -14,7 +14,7 @@ from autograder.authoring.outline import SourceCell, read_json
 from autograder.authoring.sources import Refused, Source
 from autograder.authoring.student_cells import ANSWER_TAG
 from autograder.bundle import MANIFEST, Bundle, Manifest, WrittenQuestion
-from autograder.engine.exam import Question
+from autograder.engine.supervisor.suite import Question
 from autograder.errors import AutograderError
 from autograder.libraries import imported_by, top_level
 from autograder.submission import Cell

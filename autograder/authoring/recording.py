@@ -7,7 +7,7 @@ from typing import Any
 
 from autograder.authoring.sources import Source
 from autograder.bundle import RECORDS
-from autograder.engine.exam import Question
+from autograder.engine.supervisor.suite import Question
 from autograder.gradescope.package import refcheck_files
 from refcheck import records
 

@@ -10,8 +10,8 @@ from autograder.authoring.outline import SourceCell
 from autograder.authoring.sources import Refused
 from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
-from autograder.engine.sitting import CellRun
-from autograder.engine.supervisor import Engine
+from autograder.engine.supervisor.engine import Engine
+from autograder.engine.supervisor.notebook_run import CellRun
 from autograder.results import CellProblem, Trouble
 from autograder.submission import Cell
 

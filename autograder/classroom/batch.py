@@ -12,7 +12,7 @@ from autograder.classroom.intake import find_handins
 from autograder.classroom.register import Due, Move, Register
 from autograder.classroom.terms import Terms, read_columns
 from autograder.course import ASSIGNMENTS, find_bundle, is_course_material
-from autograder.engine import confine
+from autograder.engine.sandbox import requirements
 from autograder.engine.settings import EngineSettings
 from autograder.errors import UsageError, require_above_zero
 from autograder.results import Progress, Status
@@ -66,7 +66,7 @@ def grade(
         notes.append("This is the course's own notebook, so it stays out of the class's results.")
     folder = ResultsFolder(Path(out or results / Path(bundle.name).name))
     if confined and not scheduler:
-        confine.require_protection([bundle_path, folder.path, course / ASSIGNMENTS, *sources])
+        requirements.require_protection([bundle_path, folder.path, course / ASSIGNMENTS, *sources])
     told = Instructions(student and student.strip(), merge_namesakes, replace)
     with (
         find_handins(sources, folder.path, bundle.name, lms or "", told.student) as intake,
@@ -114,7 +114,7 @@ def _grade_due(
     bundle, confined = register.terms.bundle, register.terms.confined
     imports = needs.prepare(bundle, lambda: register.readable(due))
     if confined and not scheduler:
-        confine.require_importable(needs.libraries_in_use(bundle, register.readable(due)))
+        requirements.require_importable(needs.libraries_in_use(bundle, register.readable(due)))
 
     def jobs_due() -> Iterator[Job]:
         for result, work in map(register.load, due):

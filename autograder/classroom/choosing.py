@@ -11,7 +11,7 @@ from autograder.classroom.marks import copy_marks
 from autograder.classroom.migration import read_attempts
 from autograder.classroom.register import Move, Register
 from autograder.classroom.terms import Terms
-from autograder.engine.confine import require_protection
+from autograder.engine.sandbox.requirements import require_protection
 from autograder.errors import UsageError
 from autograder.reading.files import shown, writable
 from autograder.results import Result, Status

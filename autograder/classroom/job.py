@@ -11,7 +11,7 @@ from autograder.results import Result, Status
 from autograder.submission import Submission
 
 if TYPE_CHECKING:
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.supervisor.engine import Engine
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from autograder.code_digest import code_digest
 from autograder.engine.limits import Limits
 
 if TYPE_CHECKING:
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.supervisor.engine import Engine
 
 
 @dataclass(frozen=True)

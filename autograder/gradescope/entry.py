@@ -48,7 +48,7 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     from autograder.classroom import sources
     from autograder.engine.limits import Limits
     from autograder.engine.settings import EngineSettings
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.supervisor.engine import Engine
     from autograder.reading import read_submission
 
     _keep_private(root)

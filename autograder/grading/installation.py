@@ -10,10 +10,10 @@ from importlib import metadata
 from autograder import needs
 from autograder.bundle import Bundle
 from autograder.code_digest import code_digest
-from autograder.engine.confine import require_protection
 from autograder.engine.limits import Limits
+from autograder.engine.sandbox.requirements import require_protection
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor import Engine
+from autograder.engine.supervisor.engine import Engine
 from autograder.errors import UnsuitableWorkerError, UsageError
 from autograder.libraries import installed_for
 from autograder.results import Grading

@@ -17,20 +17,20 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from autograder.engine.interpreter import start_python
+from autograder.engine.process.new_python import start_python
 from autograder.engine.settings import EngineSettings
 from autograder.errors import AutograderError
 
 if TYPE_CHECKING:
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.supervisor.engine import Engine
 
 
 def start_engine(settings: EngineSettings) -> "Engine":
     """Starts the template first, so that it warms up while this process imports NumPy."""
-    from autograder.engine.launcher import Launcher
+    from autograder.engine.process.launcher import Launcher
 
     launcher = Launcher(settings)
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.supervisor.engine import Engine
 
     return Engine(settings, launcher)
 

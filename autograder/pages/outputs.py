@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from autograder.bundle import Bundle, digest_files
 from autograder.classroom.folder import ResultsFolder, Run
-from autograder.engine.confine import require_protection
 from autograder.engine.limits import Limits
+from autograder.engine.sandbox.requirements import require_protection
 from autograder.engine.settings import EngineSettings
 from autograder.errors import AutograderError, UsageError
 from autograder.grading.pool import start_pool
@@ -22,7 +22,7 @@ from autograder.results import CellProblem, Result, Trouble
 from autograder.storage import Damaged, from_json, to_json, write_atomically
 
 if TYPE_CHECKING:
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.supervisor.engine import Engine
 
 OUTPUTS_VERSION = 1
 

@@ -32,7 +32,7 @@ from autograder.storage import write_atomically
 from autograder.submission import Submission
 
 if TYPE_CHECKING:
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.supervisor.engine import Engine
 
 FEEDBACK_ZIP = "feedback.zip"
 

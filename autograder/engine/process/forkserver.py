@@ -15,11 +15,12 @@ import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from autograder.engine import backstops, passage, scratch
+from autograder.engine.process import scratch
+from autograder.engine.sandbox import python_access, rlimits
 
 if TYPE_CHECKING:
-    from autograder.engine.cage import Cage
-    from autograder.engine.kernel import Kernel
+    from autograder.engine.kernel.server import Kernel
+    from autograder.engine.sandbox.linux import Cage
 
 READY = b"."
 MAX_MESSAGE = 1 << 16
@@ -54,7 +55,7 @@ class Template:
         with contextlib.suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
         if self.user:
-            passage.open_passages()
+            python_access.open_passages()
         self.cage, self.kernel = _warm_up(settings)
         self.protections = json.dumps(self.cage.protections if self.cage else []).encode()
         # Keeps the collector from touching, and so copying, the shared pages.
@@ -99,10 +100,10 @@ class Template:
             os.chdir(self.scratch)
             os.set_inheritable(channel, False)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            backstops.impose(limits["memory_mb"], limits["file_mb"])
+            rlimits.impose(limits["memory_mb"], limits["file_mb"])
             listener = self.cage.enter() if self.cage else None
             if self.user:
-                backstops.limit_tasks(2 * limits["processes"])
+                rlimits.limit_tasks(2 * limits["processes"])
             self.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
             socket.send_fds(report, [READY], [listener.fileno()] if listener else [])
             if listener:
@@ -116,15 +117,15 @@ class Template:
 
 
 def _warm_up(settings: dict[str, Any]) -> tuple["Cage | None", "Kernel"]:
-    from autograder.engine.kernel import Kernel
+    from autograder.engine.kernel.server import Kernel
 
     if settings["abi"] is None:
         return None, Kernel(settings["imports"], settings["home"])
-    from autograder.engine import cage, locks
+    from autograder.engine.sandbox import linux, multiprocessing_patch
 
-    locks.keep_private()
+    multiprocessing_patch.keep_private()
     kernel = Kernel(settings["imports"], settings["home"])
-    return cage.Cage(settings["scratch"], settings["abi"], settings["user"]), kernel
+    return linux.Cage(settings["scratch"], settings["abi"], settings["user"]), kernel
 
 
 def _end_all(leader: int) -> None:
@@ -139,6 +140,6 @@ def _end_all(leader: int) -> None:
         while True:
             if os.waitpid(-1, os.WNOHANG) == (0, 0):
                 # Only an unconfined process can have left the group.
-                from autograder.engine.watchdog import family, kill_all
+                from autograder.engine.process.watchdog import family, kill_all
 
                 kill_all(family(os.getpid())[1:])

@@ -10,7 +10,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parent.parent
+PACKAGE = Path(__file__).resolve().parents[2]
 
 _PROGRAMS = "bin sbin lib lib32 lib64 libexec include ssl/certs ssl/openssl.cnf etc/fonts"
 _SHARED_DATA = """

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.exam import Question
+from autograder.engine.supervisor.suite import Question
 from autograder.results import CaseResult, QuestionResult, Trouble
 from refcheck.records import Trial
 

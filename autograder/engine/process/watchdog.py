@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import psutil
 
 from autograder.engine.limits import Limits, Stopped
-from autograder.engine.scratch import Scratch
+from autograder.engine.process.scratch import Scratch
 from autograder.results import Trouble
 
 # Processes too short-lived to be measured must not buy unlimited time.

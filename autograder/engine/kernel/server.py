@@ -14,11 +14,11 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
-from autograder.engine import wire
-from autograder.engine.sandbox import LENGTH
+from autograder.engine import protocol
+from autograder.engine.framing import LENGTH
+from autograder.engine.kernel.interpreter_state import Surroundings
+from autograder.engine.kernel.shell import NotebookShell
 from autograder.engine.seeding import seed_global_generators, seed_new_generators
-from autograder.engine.shell import NotebookShell
-from autograder.engine.surroundings import Surroundings
 from autograder.otter_parts import otter_module, parse_test_file
 from refcheck.attempt import as_plain, attempt, clip, describe
 
@@ -77,46 +77,48 @@ class Kernel:
         sys.path.insert(sys.path.index(packages) if packages in sys.path else 0, self.folder)
         self._answer_requests()
 
-    def _answer_requests(self) -> wire.Resume:
+    def _answer_requests(self) -> protocol.Resume:
         while header := self.incoming.read(LENGTH.size):
-            request = wire.decode_request(self.incoming.read(*LENGTH.unpack(header)))
-            if isinstance(request, wire.Resume):
+            request = protocol.decode_request(self.incoming.read(*LENGTH.unpack(header)))
+            if isinstance(request, protocol.Resume):
                 return request
             with self.shell.notebook_builtins():
                 reply = self._answer(request)
             if os.getpid() != self.owner[0]:
                 break  # A child that the student forked has run off the end of its cell.
-            self.channel.sendall(wire.frame(reply))
+            self.channel.sendall(protocol.frame(reply))
         os._exit(0)
 
-    def _answer(self, request: wire.Request) -> wire.Reply:
+    def _answer(self, request: protocol.Request) -> protocol.Reply:
         match request:
-            case wire.Begin():
+            case protocol.Begin():
                 return self._begin(request)
-            case wire.RunCell():
+            case protocol.RunCell():
                 return self._run_cell(request)
-            case wire.Look(name):
+            case protocol.Look(name):
                 value = self._find(name)
-                return wire.Looked(callable(value), None if callable(value) else as_plain(value))
-            case wire.Call(name, arguments, draws):
-                return wire.Called(attempt(self._find(name), arguments, draws))
-            case wire.RunDoctest() | wire.RunTest():
+                return protocol.Looked(
+                    callable(value), None if callable(value) else as_plain(value)
+                )
+            case protocol.Call(name, arguments, draws):
+                return protocol.Called(attempt(self._find(name), arguments, draws))
+            case protocol.RunDoctest() | protocol.RunTest():
                 try:
                     passed, message = self._run_test(request)
                 except BaseException as error:
                     passed, message = False, describe(error).text
-                return wire.Tested(passed, "" if passed else clip(message, MAX_TEST_MESSAGE))
+                return protocol.Tested(passed, "" if passed else clip(message, MAX_TEST_MESSAGE))
         raise AssertionError(request)
 
-    def _begin(self, settings: wire.Begin) -> wire.Ready:
+    def _begin(self, settings: protocol.Begin) -> protocol.Ready:
         self.settings = settings
         self.shell.keep_output(settings.output)
         self.shell.after_statement = self._note_definitions
         seed_global_generators(settings.seed)
         seed_new_generators(settings.seed)
-        return wire.Ready()
+        return protocol.Ready()
 
-    def _run_cell(self, request: wire.RunCell) -> wire.CellDone:
+    def _run_cell(self, request: protocol.RunCell) -> protocol.CellDone:
         seed, variable = self.settings.cell_seed, self.settings.seed_variable
         if seed is not None and not request.source.startswith("%%"):
             if variable:
@@ -126,7 +128,7 @@ class Kernel:
         background = _background_work()
         error = self.shell.run(request.source, request.definitions_only)
         self.surroundings.restore()
-        return wire.CellDone(
+        return protocol.CellDone(
             self._versions(),
             describe(error) if error else None,
             *self.shell.output.take(),
@@ -156,9 +158,9 @@ class Kernel:
     def _find(self, name: str) -> Any:
         return self.definitions[name][1] if name in self.definitions else self.names.get(name)
 
-    def _run_test(self, request: wire.RunDoctest | wire.RunTest) -> tuple[bool, str]:
+    def _run_test(self, request: protocol.RunDoctest | protocol.RunTest) -> tuple[bool, str]:
         names = self.names if self.given_names is None else self.given_names
-        if isinstance(request, wire.RunDoctest):
+        if isinstance(request, protocol.RunDoctest):
             run_doctest = otter_module("otter.test_files.ok_test").run_doctest
             passed, message = run_doctest(request.name, request.body, names)
             return passed, message
@@ -175,7 +177,7 @@ class Kernel:
             return None
         self._note_definitions(None)
         self.given_names = names
-        self.channel.sendall(wire.frame(wire.CheckAsked(self._versions(), question)))
+        self.channel.sendall(protocol.frame(protocol.CheckAsked(self._versions(), question)))
         public = self._answer_requests()
         self.given_names = None
         return _Checked(

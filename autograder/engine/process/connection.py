@@ -1,12 +1,12 @@
 """The supervisor's hold on one student's process: it keeps the clock and the limits."""
 
 import socket
-import struct
 import time
 
+from autograder.engine.framing import LENGTH
 from autograder.engine.limits import Limits, Stopped
-from autograder.engine.scratch import Scratch
-from autograder.engine.watchdog import Watchdog
+from autograder.engine.process.scratch import Scratch
+from autograder.engine.process.watchdog import Watchdog
 from autograder.results import Trouble
 
 POLL_SECONDS = 0.05
@@ -17,7 +17,6 @@ MIN_WAIT_SECONDS = 0.001
 QUICKLY_WRITTEN_BYTES = 256 << 20
 MAX_REPLY_BYTES = 48 << 20
 READ_BYTES = 1 << 16
-LENGTH = struct.Struct("!I")
 
 
 class Sandbox:

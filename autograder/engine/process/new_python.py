@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from autograder.engine.readable import PACKAGE
+from autograder.engine.sandbox.allowed_paths import PACKAGE
 
 _BOOTSTRAP = """import json, pkgutil, signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # The parent may have ignored it.

@@ -13,12 +13,13 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from autograder.engine import confine, scratch, template
-from autograder.engine.interpreter import start_python
 from autograder.engine.limits import Limits
-from autograder.engine.sandbox import Sandbox
+from autograder.engine.process import forkserver, scratch
+from autograder.engine.process.connection import Sandbox
+from autograder.engine.process.new_python import start_python
+from autograder.engine.process.spawn import Spawner, Start
+from autograder.engine.sandbox import requirements
 from autograder.engine.settings import EngineSettings
-from autograder.engine.spawn import Spawner, Start
 
 # What an interpreter needs in order to start and to compute as ours does.
 INHERITED = (
@@ -43,9 +44,9 @@ class Launcher:
     def __init__(self, settings: EngineSettings) -> None:
         confined = settings.confined
         if confined is True:
-            confine.require_confinement()
-        self._forks = confine.can_fork() or (bool(confined) and sys.platform == "linux")
-        abi = confine.landlock_abi() if confined and self._forks else None
+            requirements.require_confinement()
+        self._forks = requirements.can_fork() or (bool(confined) and sys.platform == "linux")
+        abi = requirements.landlock_abi() if confined and self._forks else None
         self._user: int | None = None
         if confined == "container" and self._forks and os.geteuid() == 0:
             self._user = SPARE_USERS[int.from_bytes(os.urandom(4)) % len(SPARE_USERS)]
@@ -129,7 +130,7 @@ class _Forker:
         self._group: int | None = None
         with theirs:
             settings = {"control": theirs.fileno()}
-            self._template = start(template.main, settings, pass_fds=[theirs.fileno()])
+            self._template = start(forkserver.main, settings, pass_fds=[theirs.fileno()])
 
     def launch(self, channel: socket.socket, limits: Limits) -> tuple[int, list[str]]:
         socket.send_fds(self._control, [json.dumps(vars(limits)).encode()], [channel.fileno()])

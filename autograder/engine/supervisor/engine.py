@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from autograder.bundle import Bundle
-from autograder.engine.exam import Exam
-from autograder.engine.launcher import Launcher
 from autograder.engine.limits import Limits, Stopped
-from autograder.engine.setbacks import Setbacks
+from autograder.engine.process.launcher import Launcher
 from autograder.engine.settings import EngineSettings
-from autograder.engine.sitting import CellRun, Plan, Sitting, SkippedTooSoon
+from autograder.engine.supervisor.notebook_run import CellRun, Plan, Sitting, SkippedTooSoon
+from autograder.engine.supervisor.retry_policy import Setbacks
+from autograder.engine.supervisor.suite import Exam
 from autograder.results import CellProblem, Grading
 from autograder.submission import Submission
 from refcheck.attempt import clip

@@ -11,8 +11,8 @@ from landlockpy import AccessFS, AccessNet, Ruleset, Scope, fs_for_abi, scope_fo
 from seccompy import SeccompError
 from seccompy.notify import Listener
 
-from autograder.engine import confine, readable, syscalls
-from autograder.engine.broker import Broker
+from autograder.engine.sandbox import allowed_paths, requirements, seccomp_filters
+from autograder.engine.sandbox.seccomp_notify import Broker
 
 READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
 READ_FOLDER = READ_FILE | AccessFS.READ_DIR
@@ -29,7 +29,7 @@ class Cage:
 
     def __init__(self, scratch: str, abi: int, user: int | None) -> None:
         self.scratch, self.abi, self.user = scratch, abi, user
-        self.has_seccomp = confine.has_seccomp()
+        self.has_seccomp = requirements.has_seccomp()
         self._rules: Ruleset | None = None
         self._forks = 0
         self._libc = ctypes.CDLL(None, use_errno=True)
@@ -42,8 +42,10 @@ class Cage:
                 if path.startswith("/proc/"):
                     os.open(path, os.O_PATH)
         if self.has_seccomp:
-            self._filter = syscalls.own_user_filter() if user else syscalls.brokered_filter()
-            syscalls.template_filter().load()
+            self._filter = (
+                seccomp_filters.own_user_filter() if user else seccomp_filters.brokered_filter()
+            )
+            seccomp_filters.template_filter().load()
 
     @property
     def protections(self) -> list[str]:
@@ -98,7 +100,7 @@ class Cage:
             # Kernels before 5.0 have none.
             if error.errno not in (errno.EBUSY, errno.EINVAL):
                 raise
-        return syscalls.unbrokered_filter(Scope.SIGNAL in scope_for_abi(self.abi)).load()
+        return seccomp_filters.unbrokered_filter(Scope.SIGNAL in scope_for_abi(self.abi)).load()
 
     def _build_rules(self) -> Ruleset:
         everything = fs_for_abi(self.abi)
@@ -117,10 +119,10 @@ class Cage:
 
 def read_grants() -> Iterator[tuple[str, AccessFS]]:
     """Landlock cannot make exceptions, so a folder that holds one is granted entry by entry."""
-    withheld = readable.withheld()
+    withheld = allowed_paths.withheld()
     holders = {str(folder) for path in withheld for folder in path.parents}
     skipped = set(map(str, withheld))
-    roots = readable.roots()
+    roots = allowed_paths.roots()
     outermost = [root for root in roots if roots.isdisjoint(root.parents)]
     waiting = [(str(root), root.is_dir()) for root in outermost]
     waiting.append((os.environ["MPLCONFIGDIR"], True))

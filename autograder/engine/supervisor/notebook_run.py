@@ -8,20 +8,20 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 import refcheck
-from autograder.engine import wire
-from autograder.engine.exam import Exam, Question, Test
+from autograder.engine import protocol
 from autograder.engine.limits import Stopped
-from autograder.engine.sandbox import Sandbox
-from autograder.engine.scoring import Sheet, Verdict
+from autograder.engine.process.connection import Sandbox
 from autograder.engine.seeding import seed_global_generators
-from autograder.engine.setbacks import Setbacks, Step
+from autograder.engine.supervisor.retry_policy import Setbacks, Step
+from autograder.engine.supervisor.scoring import Sheet, Verdict
+from autograder.engine.supervisor.suite import Exam, Question, Test
 from autograder.results import CellProblem, Trouble
 from autograder.submission import Cell, Submission
 from refcheck import plain, records
 from refcheck.attempt import Attempt, Remote, clip
 from refcheck.checks import HIDDEN_FAILURE
 
-R = TypeVar("R", bound=wire.Message)
+R = TypeVar("R", bound=protocol.Message)
 END = 0
 START_SECONDS = 60.0
 MAX_MESSAGE = 8000
@@ -62,7 +62,9 @@ class _StandIn(Remote):
         self.__name__, self._sitting = name, sitting
 
     def attempt(self, arguments: Any, draws: bool) -> Attempt:
-        return self._sitting.ask(wire.Call(self.__name__, arguments, draws), wire.Called).attempt
+        return self._sitting.ask(
+            protocol.Call(self.__name__, arguments, draws), protocol.Called
+        ).attempt
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return refcheck.call(self, *args, **kwargs)
@@ -86,7 +88,9 @@ class Sitting:
     def run(self) -> None:
         plan, config = self.plan, self.plan.exam.bundle.config
         seeding = config.get("seed"), config.get("seed_variable")
-        self.ask(wire.Begin(plan.seed, plan.exam.watched, *seeding, plan.output), wire.Ready)
+        self.ask(
+            protocol.Begin(plan.seed, plan.exam.watched, *seeding, plan.output), protocol.Ready
+        )
         numbered = enumerate(plan.submission.cells, 1)
         cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
         last_needed = max((n for n, c in cells if plan.exam.may_affect_tests(c)), default=0)
@@ -102,7 +106,7 @@ class Sitting:
             if cell.checks:
                 # Otter checks these in a cell of their own, which is seeded like any other.
                 self._begin_step(Step(number))
-                self.ask(wire.RunCell(""), wire.CellDone)
+                self.ask(protocol.RunCell(""), protocol.CellDone)
             for key in cell.checks:
                 self._check(key, number)
         for sheet in self.sheets.values():
@@ -124,21 +128,21 @@ class Sitting:
             return self._lingering if is_hogged else []
         return self._lingering
 
-    def ask(self, request: wire.Request, expected: type[R]) -> R:
+    def ask(self, request: protocol.Request, expected: type[R]) -> R:
         reply = self._exchange(request)
         if not isinstance(reply, expected):
             raise Stopped(Trouble.CRASH)
         return reply
 
-    def _exchange(self, request: wire.Request) -> wire.Reply | None:
+    def _exchange(self, request: protocol.Request) -> protocol.Reply | None:
         before = self.sandbox.seconds
         try:
-            data = self.sandbox.exchange(wire.frame(request), self._until, self._deadline)
+            data = self.sandbox.exchange(protocol.frame(request), self._until, self._deadline)
         finally:
             self.setbacks.seconds_left -= self.sandbox.seconds - before
         used = self.sandbox.seconds - (self._until - self.allowed)
         self.slowest_seconds = max(self.slowest_seconds, used)
-        return wire.decode_reply(data)
+        return protocol.decode_reply(data)
 
     def _begin_step(self, step: Step, used: float = 0.0) -> None:
         self.step = step
@@ -151,10 +155,10 @@ class Sitting:
         if stop and stop.wholly:
             return
         self._begin_step(step)
-        reply = self._exchange(wire.RunCell(source, definitions_only=bool(stop)))
+        reply = self._exchange(protocol.RunCell(source, definitions_only=bool(stop)))
         asked: set[str | None] = set()
         checking = 0.0
-        while isinstance(reply, wire.CheckAsked):
+        while isinstance(reply, protocol.CheckAsked):
             self._definitions, before = reply.definitions, self.sandbox.seconds
             if reply.question is None:
                 for sheet in self.sheets.values():
@@ -166,8 +170,8 @@ class Sitting:
             asked.add(reply.question)
             self._begin_step(step, used=self.sandbox.seconds - started - checking)
             checked = self.sheets.get(reply.question or "")
-            reply = self._exchange(wire.Resume(*checked.public_outcome() if checked else ()))
-        if not isinstance(reply, wire.CellDone):
+            reply = self._exchange(protocol.Resume(*checked.public_outcome() if checked else ()))
+        if not isinstance(reply, protocol.CellDone):
             raise Stopped(Trouble.CRASH)
         if reply.out_of_memory:
             raise Stopped(Trouble.MEMORY)
@@ -230,13 +234,13 @@ class Sitting:
                 continue
             verdict = self._begin_test(Step(cell, question.key, index))
             if not verdict:
-                request: wire.Request
+                request: protocol.Request
                 if isinstance(test.body, str):
-                    request = wire.RunDoctest(f"{question.name} {index}", test.body)
+                    request = protocol.RunDoctest(f"{question.name} {index}", test.body)
                 else:
                     path = f"tests/{question.key}.py"
-                    request = wire.RunTest(question.open_source, path, index, first)
-                reply, first = self.ask(request, wire.Tested), False
+                    request = protocol.RunTest(question.open_source, path, index, first)
+                reply, first = self.ask(request, protocol.Tested), False
                 message = clip(reply.message, MAX_MESSAGE)
                 verdict = Verdict(reply.passed, message, HIDDEN_FAILURE, exposed=self._exposed)
             sheet.verdicts[index] = verdict
@@ -284,7 +288,7 @@ class Sitting:
     def _argument(self, name: str) -> Any:
         if name in self._definitions:
             return _StandIn(name, self)
-        found = self.ask(wire.Look(name), wire.Looked)
+        found = self.ask(protocol.Look(name), protocol.Looked)
         return _StandIn(name, self) if found.is_callable else plain.decode(found.value)
 
 

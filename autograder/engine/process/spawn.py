@@ -10,9 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from autograder.engine import backstops, scratch
 from autograder.engine.limits import Limits
-from autograder.engine.watchdog import family, kill_all
+from autograder.engine.process import scratch
+from autograder.engine.process.watchdog import family, kill_all
+from autograder.engine.sandbox import rlimits
 
 Start = Callable[..., "subprocess.Popen[bytes]"]
 
@@ -74,7 +75,7 @@ def keep(settings: dict[str, Any]) -> None:
 
 
 def serve(settings: dict[str, Any]) -> None:
-    from autograder.engine.kernel import Kernel
+    from autograder.engine.kernel.server import Kernel
 
     with open(os.dup(1), "w") as supervisor:
         os.dup2(2, 1)
@@ -86,7 +87,7 @@ def serve(settings: dict[str, Any]) -> None:
         channel = socket.socket(fileno=settings["channel"])
     channel.set_inheritable(False)
     os.chdir(settings["scratch"])
-    backstops.impose(settings["memory_mb"], settings["file_mb"])
+    rlimits.impose(settings["memory_mb"], settings["file_mb"])
     kernel.serve(channel)
 
 

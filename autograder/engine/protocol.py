@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from autograder.engine.sandbox import LENGTH
+from autograder.engine.framing import LENGTH
 from refcheck.attempt import Attempt, Raised
 
 

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from seccompy import syscall_name
 from seccompy.notify import Listener, Notification, RespFlag
 
-from autograder.engine import syscalls
+from autograder.engine.sandbox import seccomp_filters
 
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _PATH_MAX = 4096
@@ -45,7 +45,7 @@ class Broker:
         call = self.listener.recv()
         name = syscall_name(call.nr)
         try:
-            if name in syscalls.SIGNALS.split():
+            if name in seccomp_filters.SIGNALS.split():
                 self._signal(name, call)
             else:
                 self._change_file(name, call)

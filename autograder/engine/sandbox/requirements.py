@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.engine import readable
+from autograder.engine.sandbox import allowed_paths
 from autograder.errors import UsageError
 
 ABI_VARIABLE = "AUTOGRADER_LANDLOCK_ABI"
@@ -22,7 +22,7 @@ _SECCOMP, _SET_FILTER = {"x86_64": 317, "aarch64": 277}, 1
 def require_protection(secrets: Iterable[Path]) -> None:
     """Refuse to go on unless submissions can be kept from the network and from `secrets`."""
     require_confinement()
-    roots = readable.roots()
+    roots = allowed_paths.roots()
     for secret in (*secrets, Path(tempfile.gettempdir())):
         if exposed := roots.intersection((secret.resolve(), *secret.resolve().parents)):
             raise UsageError(
@@ -33,7 +33,7 @@ def require_protection(secrets: Iterable[Path]) -> None:
 
 def require_importable(modules: Iterable[str]) -> None:
     """Refuse to go on if a library that works for us would fail in every submission."""
-    roots = readable.roots()
+    roots = allowed_paths.roots()
     for name in sorted(modules):
         spec = None if name in sys.modules else importlib.util.find_spec(name)
         origin = Path(spec.origin).resolve() if spec and spec.has_location and spec.origin else None

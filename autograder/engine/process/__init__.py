@@ -1,0 +1,1 @@
+"""Starts, watches and cleans up after the process that runs a notebook."""

@@ -1,0 +1,1 @@
+"""Keeps a notebook's process from files, the network and other processes."""

@@ -1,0 +1,1 @@
+"""Trusted: holds the tests and expected values, keeps the time, and computes every score."""
