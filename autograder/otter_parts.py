@@ -11,7 +11,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from autograder.postponed import postponing
+from autograder.lazy_import import lazy_imports
 
 # Otter's test files import these, and use them for type annotations at most.
 _UNUSED_BY_TEST_FILES = {"nbformat": ("NotebookNode",), "frontmatter": ()}
@@ -37,7 +37,7 @@ def otter_module(name: str = "otter") -> ModuleType:
         vars(package)["__getattr__"] = finish_import
         sys.modules["otter"] = package
     if name.startswith("otter.test_files") and name not in sys.modules:
-        with postponing(_UNUSED_BY_TEST_FILES):
+        with lazy_imports(_UNUSED_BY_TEST_FILES):
             importlib.import_module(name)
     return importlib.import_module(name)
 

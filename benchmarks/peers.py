@@ -20,7 +20,7 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 
 from autograder.bundle import RECORDS, Bundle
-from autograder.engine.supervisor.suite import Exam
+from autograder.engine.supervisor.suite import TestSuite
 
 BIN = Path(sys.executable).parent
 SEALED_CELL = """from refcheck import records as _records
@@ -100,11 +100,11 @@ def _unpack_files(bundle, folder):
 def nbgrader(bundle_path, notebooks, cores, scratch):
     """The same cells and tests in nbgrader's format, with one course folder for each core."""
     bundle = Bundle.load(bundle_path)
-    exam = Exam(bundle, scratch)
+    suite = TestSuite(bundle, scratch)
 
     def write(folder, notebook):
         _unpack_files(bundle, folder)
-        nbformat.write(_for_nbgrader(notebook, exam), folder / "work.ipynb")
+        nbformat.write(_for_nbgrader(notebook, suite), folder / "work.ipynb")
 
     courses = [scratch / f"course{core}" for core in range(cores)]
     for core, course in enumerate(courses):
@@ -117,7 +117,7 @@ def nbgrader(bundle_path, notebooks, cores, scratch):
         run(BIN / "nbgrader", "autograde", "work", cwd=course)
 
     seconds, _ = timed(lambda: in_parallel(autograde, courses, cores))
-    scores = {notebook.stem: dict.fromkeys(exam.questions, 0.0) for notebook in notebooks}
+    scores = {notebook.stem: dict.fromkeys(suite.questions, 0.0) for notebook in notebooks}
     for course in courses:
         rows = sqlite3.connect(course / "gradebook.db").execute(
             """select a.student_id, c.name, g.auto_score from grade g
@@ -129,12 +129,12 @@ def nbgrader(bundle_path, notebooks, cores, scratch):
     return seconds, scores
 
 
-def _for_nbgrader(path, exam):
+def _for_nbgrader(path, suite):
     notebook = nbformat.read(path, 4)
     cells = []
     for cell in notebook.cells:
         if cell.cell_type == "code" and (check := re.match(r'grader.check\("(\w+)"', cell.source)):
-            question = exam.questions[check[1]]
+            question = suite.questions[check[1]]
             cells += [_test_cell(question, index) for index in range(len(question.tests))]
         elif cell.cell_type != "code" or not re.search(r"import otter|grader\.", cell.source):
             cells.append(cell)

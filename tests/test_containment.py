@@ -138,12 +138,15 @@ def test_a_name_that_the_disk_cannot_hold_costs_nothing(engine):
     assert printed(engine, "import os; print(os.listdir())", files=files) == "['a']"
 
 
-def test_a_dead_template_is_our_fault_and_is_replaced(engine):
-    template = psutil.Process(int(printed(engine, "import os; print(os.getppid())")))
-    with pytest.raises(RuntimeError, match="was killed"), engine.launcher.start({}, SMALL) as box:
-        fork = psutil.Process(box.watchdog.pid)
-        template.kill()
-        box.exchange(b"", until=60)
+def test_a_dead_fork_server_is_our_fault_and_is_replaced(engine):
+    server = psutil.Process(int(printed(engine, "import os; print(os.getppid())")))
+    with (
+        pytest.raises(RuntimeError, match="was killed"),
+        engine.launcher.start({}, SMALL) as connection,
+    ):
+        fork = psutil.Process(connection.watchdog.pid)
+        server.kill()
+        connection.exchange(b"", until=60)
     wait_until(lambda: not alive([fork]))
     assert printed(engine, "print('on')") == "on"
 

@@ -62,9 +62,11 @@ def bundle(engine):
     def with_records():
         return Bundle(FILES | {RECORDS: to_json({"version": 1, "questions": questions})})
 
-    trials = engine.examine(Bundle(FILES), notebook(TOTAL, LARGEST), LIMITS, recording=True).trials
+    trials = engine.grade_in_detail(
+        Bundle(FILES), notebook(TOTAL, LARGEST), LIMITS, recording=True
+    ).trials
     questions = {name: trial.records for name, trial in trials.items()}
-    failures = engine.examine(with_records(), notebook(WRONG), LIMITS).trials["total"]
+    failures = engine.grade_in_detail(with_records(), notebook(WRONG), LIMITS).trials["total"]
     mistake = {"hint": "Add them.", "failures": failures.encoded_failures()}
     questions["total"]["mistakes"]["product"] = mistake
     return with_records()

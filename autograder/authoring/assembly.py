@@ -10,14 +10,14 @@ from autograder.authoring.answers import Answer, read_answers
 from autograder.authoring.compiling import Compiled, compile_source
 from autograder.authoring.outline import SourceCell, read_outline
 from autograder.authoring.recording import Records
-from autograder.authoring.rehearsal import rehearse
+from autograder.authoring.run_solution import run_solution
 from autograder.authoring.settings import gather_settings
 from autograder.authoring.sources import Refused, Source
 from autograder.bundle import MANIFEST, Bundle, Manifest
 from autograder.course import ANSWERS
 from autograder.engine.limits import SLOWNESS, Limits
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor.engine import Engine, Examination
+from autograder.engine.supervisor.engine import DetailedGrading, Engine
 from autograder.engine.supervisor.suite import Question
 from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
@@ -83,20 +83,20 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     notes += gate.check_release(compiled, questions, answers)
 
     limits = Limits.derive(Manifest(), timeout)
-    rehearsal = rehearse(engine, compiled, limits)
-    notes += [*rehearsal.errors, *rehearsal.notes]
-    if rehearsal.expected:
-        compiled = compile_source(source.notebook.name, outline, settings, rehearsal.expected)
+    solution_run = run_solution(engine, compiled, limits)
+    notes += [*solution_run.errors, *solution_run.notes]
+    if solution_run.expected:
+        compiled = compile_source(source.notebook.name, outline, settings, solution_run.expected)
         questions = _questions(engine, compiled)
-    slowest, total = max(rehearsal.seconds, default=0.0), sum(rehearsal.seconds)
+    slowest, total = max(solution_run.seconds, default=0.0), sum(solution_run.seconds)
 
-    def prove(bundle: Bundle, seed: int, record: bool = False) -> Examination:
+    def prove(bundle: Bundle, seed: int, record: bool = False) -> DetailedGrading:
         try:
-            found = engine.examine(bundle, solution, limits, seed=seed, recording=record)
+            found = engine.grade_in_detail(bundle, solution, limits, seed=seed, recording=record)
         except (Broken, ImportError, OSError) as error:
             raise Refused(gate.blame_test(compiled, error)) from error
         if failures := gate.failed_tests(compiled, found, by_chance=seed == PROOF_SEED):
-            raise Refused(*failures, *rehearsal.errors)
+            raise Refused(*failures, *solution_run.errors)
         return found
 
     recorded: Records = {}
@@ -106,7 +106,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         sealed = [name for name, each in questions.items() if any(t.sealed for t in each.tests)]
         recorded = {name: found.trials[name].records for name in sealed}
     described = manifest.describe(source, compiled, questions, notes)
-    described = manifest.with_costs(described, source, slowest, total, rehearsal.peak_memory_mb)
+    described = manifest.with_costs(described, source, slowest, total, solution_run.peak_memory_mb)
     notes += _record_mistakes(engine, compiled, described, recorded, answers, slowest)
 
     kept = recording.keep_earlier(recorded, source)
@@ -119,7 +119,9 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         prove(bundle := _bundle(compiled, described, kept := recorded), PROOF_SEED)
 
     blank = replace(solution, cells=described.release, files={})
-    untouched = engine.examine(bundle, blank, brief_limits(bundle, slowest)).grading.questions
+    untouched = engine.grade_in_detail(
+        bundle, blank, brief_limits(bundle, slowest)
+    ).grading.questions
     notes += [*gate.free_points(untouched), *entry_point_notes(bundle)]
     release = _release(compiled, questions, kept)
     tests = {name: outline.block("tests", name) for name in questions}
@@ -139,7 +141,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
 
 def _questions(engine: Engine, compiled: Compiled) -> dict[str, Question]:
     try:
-        return engine.exam(Bundle(compiled.entries, "the bundle")).questions
+        return engine.suite(Bundle(compiled.entries, "the bundle")).questions
     except UsageError as error:
         raise Refused(gate.blame_test(compiled, error.__cause__ or error)) from error
 
@@ -160,7 +162,9 @@ def _record_mistakes(
         failures = {}
         if answer.question in recorded:
             limits = brief_limits(bundle, slowest, answer.source)
-            found = engine.examine(bundle, answer.submission, limits, only=[answer.question])
+            found = engine.grade_in_detail(
+                bundle, answer.submission, limits, only=[answer.question]
+            )
             failures = found.trials[answer.question].encoded_failures()
         if failures:
             mistakes = recorded[answer.question]["mistakes"]

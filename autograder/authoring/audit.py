@@ -69,7 +69,7 @@ class Audit:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _AuditRun:
     """One grading. `first` is a question to try alone, as losing there settles the matter."""
 
     assignment: int
@@ -108,16 +108,16 @@ def audit(
         for index, assignment in enumerate(assignments)
         for subject in _subjects(assignment, seeds)
     ]
-    trials = [_trial(index, assignments[index], subject, timeout) for index, subject in subjects]
+    runs = [_audit_run(index, assignments[index], subject, timeout) for index, subject in subjects]
     bundles = [each.bundle for each in assignments]
     imports = {name for bundle in bundles for name in bundle.manifest.imports}
     settings = EngineSettings(imports=tuple(sorted(imports)), confined=False, jobs=jobs)
     outcomes: dict[int, _Outcome] = {}
-    with start_pool(settings, bundles, at_most=len(trials)) as pool:
-        for key, outcome in pool.map(_grade, enumerate(trials)):
+    with start_pool(settings, bundles, at_most=len(runs)) as pool:
+        for key, outcome in pool.map(_grade, enumerate(runs)):
             outcomes[key] = outcome
             if progress:
-                progress(len(outcomes), len(trials))
+                progress(len(outcomes), len(runs))
     for index, assignment in enumerate(assignments):
         graded = [(each, outcomes[key]) for key, (at, each) in enumerate(subjects) if at == index]
         _judge(audits[assignment.source], assignment, graded)
@@ -131,26 +131,28 @@ def _subjects(assignment: Assignment, seeds: int) -> list[Answer | Mutant | int]
     return [*assignment.answers, *mutants_of(assignment), *range(seeds)]
 
 
-def _trial(
+def _audit_run(
     number: int, assignment: Assignment, subject: Answer | Mutant | int, timeout: float | None
-) -> _Trial:
+) -> _AuditRun:
     bundle, slowest = assignment.bundle, assignment.slowest_step_seconds
     usual = Limits.derive(bundle.manifest, timeout)
     if isinstance(subject, int):
-        return _Trial(number, assignment.solution, usual, seed=subject)
+        return _AuditRun(number, assignment.solution, usual, seed=subject)
     if isinstance(subject, Mutant):
         limits = brief_limits(bundle, slowest, floor=MUTANT_SECONDS)
-        return _Trial(number, subject.submission, limits, first=subject.cell.question)
+        return _AuditRun(number, subject.submission, limits, first=subject.cell.question)
     # A hint must also hold for other random numbers than it was recorded with.
     limits = usual if subject.is_right else brief_limits(bundle, slowest, subject.source)
-    return _Trial(number, subject.submission, limits, seed=PROOF_SEED)
+    return _AuditRun(number, subject.submission, limits, seed=PROOF_SEED)
 
 
-def _grade(engine: Engine, bundles: list[Bundle], item: tuple[int, _Trial]) -> tuple[int, _Outcome]:
-    key, trial = item
-    for only in [[trial.first], None] if trial.first else [None]:
-        bundle = bundles[trial.assignment]
-        found = engine.examine(bundle, trial.submission, trial.limits, seed=trial.seed, only=only)
+def _grade(
+    engine: Engine, bundles: list[Bundle], item: tuple[int, _AuditRun]
+) -> tuple[int, _Outcome]:
+    key, run = item
+    for only in [[run.first], None] if run.first else [None]:
+        bundle = bundles[run.assignment]
+        found = engine.grade_in_detail(bundle, run.submission, run.limits, seed=run.seed, only=only)
         if any(map(_loses, found.grading.questions)):
             break
     return key, [(each, found.messages[each.name]) for each in found.grading.questions]

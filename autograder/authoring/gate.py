@@ -15,7 +15,7 @@ from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.authoring.sources import Refused, Source
 from autograder.course import ANSWERS
-from autograder.engine.supervisor.engine import Examination
+from autograder.engine.supervisor.engine import DetailedGrading
 from autograder.engine.supervisor.suite import Question
 from autograder.results import QuestionResult
 
@@ -103,7 +103,7 @@ def check_release(
     return notes
 
 
-def failed_tests(compiled: Compiled, found: Examination, by_chance: bool) -> list[str]:
+def failed_tests(compiled: Compiled, found: DetailedGrading, by_chance: bool) -> list[str]:
     """`by_chance` says that the solution has passed before, under another seed."""
     advice = "\nIf it is flaky, seed the random numbers, or test a property that always holds."
     draws = {cell.question for cell in compiled.outline.cells.values() if "random" in cell.text}

@@ -7,8 +7,8 @@ from types import ModuleType
 from typing import Any
 from unittest import mock
 
+from autograder.lazy_import import UNDER_NBFORMAT, lazy_imports
 from autograder.otter_parts import otter_module
-from autograder.postponed import UNDER_NBFORMAT, postponing
 
 # Otter's parts for PDFs, R and grading take longer to load than a build takes.
 _UNUSED = {
@@ -23,7 +23,7 @@ _UNUSED = {
 @functools.cache
 def load() -> ModuleType:
     otter_module()
-    with postponing(UNDER_NBFORMAT | _UNUSED):
+    with lazy_imports(UNDER_NBFORMAT | _UNUSED):
         return otter_module("otter.assign")
 
 

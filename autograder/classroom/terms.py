@@ -54,7 +54,7 @@ class Terms:
 
 def read_columns(engine: "Engine", bundle: Bundle) -> tuple[Column, ...]:
     """This runs the test files, so call it in a worker."""
-    questions = engine.exam(bundle).questions.values()
+    questions = engine.suite(bundle).questions.values()
     columns = {question.name: Column(question.name, question.possible) for question in questions}
     for written in bundle.manifest.written:
         name = written.name

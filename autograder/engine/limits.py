@@ -43,7 +43,7 @@ class Limits:
         )
 
 
-class Stopped(BaseException):
+class ProcessStopped(BaseException):
     """The student's process passed a limit, died or broke the protocol, and is gone.
 
     Not an `Exception`, so that no test can swallow it.

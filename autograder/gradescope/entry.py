@@ -20,7 +20,7 @@ MINUTES = 10
 MEMORY_MB = 768
 # Shares of the time limit. Gradescope's clock starts before ours.
 GRADING_SHARE, LAST_SHARE = 0.85, 0.93
-# For Gradescope's own processes, and for the pages of the template that a fork has copied.
+# For Gradescope's own processes, and for the pages of the fork server that a fork has copied.
 RESERVED_MB = 140
 PRIVATE = ("source", "submission", "results", "submission_metadata.json")
 

@@ -22,7 +22,7 @@ PACKAGE = Path(__file__).parent.parent
 # Named one by one, because other parts of the package hold solutions.
 CARRIED = (
     *("__init__", "bundle", "errors", "explain", "libraries", "needs", "otter_parts", "results"),
-    *("postponed", "storage", "submission", "classroom/__init__", "classroom/sources"),
+    *("lazy_import", "storage", "submission", "classroom/__init__", "classroom/sources"),
     *("engine/**/*", "gradescope/*", "reading/**/*"),
 )
 CARRIED_UNDER = "grader"

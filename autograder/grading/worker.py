@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def start_engine(settings: EngineSettings) -> "Engine":
-    """Starts the template first, so that it warms up while this process imports NumPy."""
+    """Starts the fork server first, so that it warms up while this process imports NumPy."""
     from autograder.engine.process.launcher import Launcher
 
     launcher = Launcher(settings)
@@ -85,7 +85,7 @@ class WorkerGroup:
         return reply
 
     def close(self) -> None:
-        """Busy workers are killed. Their templates notice, and clean up after the submission."""
+        """Busy workers are killed. Their fork servers notice, and clean up after the submission."""
         with self._lock:
             self._is_closed = True
         for worker in self._all:
@@ -113,7 +113,7 @@ def serve() -> None:
         for _ in messages:
             _reply(replies, None, error)
         return
-    # The template removes this folder even if we are killed.
+    # The fork server removes this folder even if we are killed.
     tempfile.tempdir = str(engine.launcher.home)
     with engine:
         for first, request in messages:

@@ -9,7 +9,7 @@ import sys
 _MOCKED = ("input", "open", "print")
 
 
-class Surroundings:
+class InterpreterState:
     def __init__(self) -> None:
         self._builtins = {
             name: value

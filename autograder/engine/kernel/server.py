@@ -16,7 +16,7 @@ from typing import Any
 
 from autograder.engine import protocol
 from autograder.engine.framing import LENGTH
-from autograder.engine.kernel.interpreter_state import Surroundings
+from autograder.engine.kernel.interpreter_state import InterpreterState
 from autograder.engine.kernel.shell import NotebookShell
 from autograder.engine.seeding import seed_global_generators, seed_new_generators
 from autograder.otter_parts import otter_module, parse_test_file
@@ -34,13 +34,13 @@ plt.show()
 """
 
 
-class _Checked(SimpleNamespace):
+class _CheckResult(SimpleNamespace):
     def _ipython_display_(self) -> None:
         """Verdicts are shown from the results, not from a cell's output."""
 
 
 class Kernel:
-    """Made once in the template; `serve` runs in each fork."""
+    """Made once in the fork server; `serve` runs in each fork."""
 
     def __init__(self, imports: Iterable[str], home: str) -> None:
         self.shell = NotebookShell.create(home)
@@ -64,7 +64,7 @@ class Kernel:
         self.names.clear()
         # Otter's own cells leave these two behind, and notebooks come to rely on that.
         self.names.update(before, sys=sys, logging=logging)
-        self.surroundings = Surroundings()
+        self.interpreter = InterpreterState()
         # Nobody is there to tell a debugger to continue.
         sys.breakpointhook = lambda *args, **kwargs: None
 
@@ -127,7 +127,7 @@ class Kernel:
                 seed_global_generators(seed)
         background = _background_work()
         error = self.shell.run(request.source, request.definitions_only)
-        self.surroundings.restore()
+        self.interpreter.restore()
         return protocol.CellDone(
             self._versions(),
             describe(error) if error else None,
@@ -180,7 +180,7 @@ class Kernel:
         self.channel.sendall(protocol.frame(protocol.CheckAsked(self._versions(), question)))
         public = self._answer_requests()
         self.given_names = None
-        return _Checked(
+        return _CheckResult(
             name=question,
             passed_all=public.passed,
             passed_all_public=public.passed,

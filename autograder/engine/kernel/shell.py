@@ -28,7 +28,7 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-class Output(io.TextIOBase):
+class OutputBuffer(io.TextIOBase):
     """Keeps the start of what a cell shows, and drops the rest."""
 
     encoding = "utf-8"
@@ -93,7 +93,7 @@ class _Displayed(DisplayPublisher):
 class NotebookShell(InteractiveShell):
     # pandas chooses a notebook's display options when the shell has this attribute.
     kernel = None
-    output = Output()
+    output = OutputBuffer()
     source = ""
     definitions_only = False
     error: BaseException | None = None
@@ -124,7 +124,7 @@ class NotebookShell(InteractiveShell):
         formats = {"none": [], "text": ["text/plain"], "figures": ["text/plain", "image/png"]}
         assert self.display_formatter
         self.display_formatter.active_types = formats[kind]
-        self.output = Output(MAX_TEXT if formats[kind] else 0)
+        self.output = OutputBuffer(MAX_TEXT if formats[kind] else 0)
 
     def run(self, source: str, definitions_only: bool = False) -> BaseException | None:
         """Run a cell and return its first error."""
@@ -137,10 +137,14 @@ class NotebookShell(InteractiveShell):
 
     def _mend_streams(self) -> None:
         """A notebook's own redirection stays for as long as it can be written to."""
-        for name, ours in ("stdout", self.output), ("stderr", Output()):
+        for name, ours in ("stdout", self.output), ("stderr", OutputBuffer()):
             stream = getattr(sys, name, None)
             is_broken = not hasattr(stream, "write") or getattr(stream, "closed", False)
-            if is_broken or isinstance(stream, Output) or stream is getattr(sys, f"__{name}__"):
+            if (
+                is_broken
+                or isinstance(stream, OutputBuffer)
+                or stream is getattr(sys, f"__{name}__")
+            ):
                 setattr(sys, name, ours)
 
     async def run_ast_nodes(  # type: ignore[override]

@@ -4,8 +4,8 @@ import socket
 import time
 
 from autograder.engine.framing import LENGTH
-from autograder.engine.limits import Limits, Stopped
-from autograder.engine.process.scratch import Scratch
+from autograder.engine.limits import Limits, ProcessStopped
+from autograder.engine.process.scratch import ScratchFolder
 from autograder.engine.process.watchdog import Watchdog
 from autograder.results import Trouble
 
@@ -19,9 +19,14 @@ MAX_REPLY_BYTES = 48 << 20
 READ_BYTES = 1 << 16
 
 
-class Sandbox:
+class Connection:
     def __init__(
-        self, channel: socket.socket, pid: int, limits: Limits, scratch: Scratch, user: int | None
+        self,
+        channel: socket.socket,
+        pid: int,
+        limits: Limits,
+        scratch: ScratchFolder,
+        user: int | None,
     ) -> None:
         self.channel, self.watchdog = channel, Watchdog(pid, limits, scratch, user)
         # Time charged so far, which leaves out waiting for a busy machine.
@@ -32,7 +37,7 @@ class Sandbox:
         self._is_near_limit = scratch.disk_allowance(limits.disk_mb) < QUICKLY_WRITTEN_BYTES
 
     def exchange(self, request: bytes, until: float, deadline: float | None = None) -> bytes:
-        """Send a framed request and return the reply's body, or raise `Stopped`.
+        """Send a framed request and return the reply's body, or raise `ProcessStopped`.
 
         The process may run until `self.seconds` reaches `until`, or `time.monotonic()` reaches
         `deadline`.
@@ -43,7 +48,7 @@ class Sandbox:
                 self._look()
             started = time.monotonic()
             if self.seconds > until or (deadline is not None and started > deadline):
-                raise Stopped(Trouble.TIMEOUT)
+                raise ProcessStopped(Trouble.TIMEOUT)
             self.channel.settimeout(max(self._interval - self._waited, MIN_WAIT_SECONDS))
             try:
                 if unsent:
@@ -51,11 +56,11 @@ class Sandbox:
                 elif part := self.channel.recv(READ_BYTES):
                     reply += part
                 else:
-                    raise Stopped(Trouble.CRASH)
+                    raise ProcessStopped(Trouble.CRASH)
             except TimeoutError:
                 pass
             except ConnectionError:
-                raise Stopped(Trouble.CRASH) from None
+                raise ProcessStopped(Trouble.CRASH) from None
             self._waited += time.monotonic() - started
         self.seconds = max(self.seconds, self._charged + min(self._waited, self._interval))
         if self._is_near_limit:
@@ -75,5 +80,5 @@ def _is_whole(reply: bytearray) -> bool:
         return False
     length: int = LENGTH.unpack_from(reply)[0]
     if length > MAX_REPLY_BYTES:
-        raise Stopped(Trouble.CRASH)
+        raise ProcessStopped(Trouble.CRASH)
     return len(reply) >= LENGTH.size + length

@@ -1,7 +1,7 @@
 """The warm process from which each submission is forked. It never sees hidden data.
 
 For each run the supervisor sends the limits and a channel, and gets a line of JSON. It then sends
-a byte to end the run, and gets another line. When the supervisor goes, the template clears up.
+a byte to end the run, and gets another line. When the supervisor goes, the fork server clears up.
 """
 
 import contextlib
@@ -20,19 +20,19 @@ from autograder.engine.sandbox import python_access, rlimits
 
 if TYPE_CHECKING:
     from autograder.engine.kernel.server import Kernel
-    from autograder.engine.sandbox.linux import Cage
+    from autograder.engine.sandbox.linux import LinuxSandbox
 
 READY = b"."
 MAX_MESSAGE = 1 << 16
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
-def main(settings: dict[str, Any]) -> NoReturn:
-    control = socket.socket(fileno=settings["control"])
-    # When everything is told to stop, the template stays to clear up after its supervisor.
+def main(config: dict[str, Any]) -> NoReturn:
+    control = socket.socket(fileno=config["control"])
+    # When everything is told to stop, the fork server stays to clear up after its supervisor.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     try:
-        Template(settings, control).serve()
+        ForkServer(config, control).serve()
     except ConnectionError:
         pass
     except BaseException:
@@ -41,13 +41,13 @@ def main(settings: dict[str, Any]) -> NoReturn:
         with contextlib.suppress(OSError):
             while control.recv(MAX_MESSAGE):
                 pass
-    scratch.remove(Path(settings["home"]))
+    scratch.remove(Path(config["home"]))
     os._exit(0)
 
 
-class Template:
-    def __init__(self, settings: dict[str, Any], control: socket.socket) -> None:
-        self.control, self.scratch, self.user = control, settings["scratch"], settings["user"]
+class ForkServer:
+    def __init__(self, config: dict[str, Any], control: socket.socket) -> None:
+        self.control, self.scratch, self.user = control, config["scratch"], config["user"]
         self.prctl = ctypes.CDLL(None).prctl
         # Orphans become our children, so that none gets away.
         self.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -55,9 +55,9 @@ class Template:
         with contextlib.suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
         if self.user:
-            python_access.open_passages()
-        self.cage, self.kernel = _warm_up(settings)
-        self.protections = json.dumps(self.cage.protections if self.cage else []).encode()
+            python_access.reach_python_by_descriptor()
+        self.sandbox, self.kernel = _warm_up(config)
+        self.protections = json.dumps(self.sandbox.protections if self.sandbox else []).encode()
         # Keeps the collector from touching, and so copying, the shared pages.
         gc.freeze()
 
@@ -70,13 +70,13 @@ class Template:
             self.control.sendall(b"{}\n")
 
     def _run(self, channel: int, limits: dict[str, int]) -> None:
-        if self.cage:
-            self.cage.prepare()
+        if self.sandbox:
+            self.sandbox.prepare()
         ours, theirs = socket.socketpair()
         pid = os.fork()
         if pid == 0:
             ours.close()
-            self._become_submission(theirs, channel, limits)
+            self._run_in_child(theirs, channel, limits)
         theirs.close()
         os.close(channel)
         try:
@@ -85,13 +85,15 @@ class Template:
             if report != READY:
                 raise RuntimeError(f"a fork could not be set up: {report.decode() or 'it died'}")
             self.control.sendall(b"[%d, %b]\n" % (pid, self.protections))
-            if listeners and self.cage:
-                self.cage.broker(listeners[0], pid, limits["file_mb"] << 20).serve(self.control)
+            if listeners and self.sandbox:
+                self.sandbox.syscall_handler(listeners[0], pid, limits["file_mb"] << 20).serve(
+                    self.control
+                )
             self.control.recv(1)
         finally:
             _end_all(pid)
 
-    def _become_submission(
+    def _run_in_child(
         self, report: socket.socket, channel: int, limits: dict[str, int]
     ) -> NoReturn:
         try:
@@ -100,8 +102,8 @@ class Template:
             os.chdir(self.scratch)
             os.set_inheritable(channel, False)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            rlimits.impose(limits["memory_mb"], limits["file_mb"])
-            listener = self.cage.enter() if self.cage else None
+            rlimits.apply(limits["memory_mb"], limits["file_mb"])
+            listener = self.sandbox.enter() if self.sandbox else None
             if self.user:
                 rlimits.limit_tasks(2 * limits["processes"])
             self.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
@@ -116,20 +118,20 @@ class Template:
             os._exit(1)
 
 
-def _warm_up(settings: dict[str, Any]) -> tuple["Cage | None", "Kernel"]:
+def _warm_up(config: dict[str, Any]) -> tuple["LinuxSandbox | None", "Kernel"]:
     from autograder.engine.kernel.server import Kernel
 
-    if settings["abi"] is None:
-        return None, Kernel(settings["imports"], settings["home"])
+    if config["abi"] is None:
+        return None, Kernel(config["imports"], config["home"])
     from autograder.engine.sandbox import linux, multiprocessing_patch
 
     multiprocessing_patch.keep_private()
-    kernel = Kernel(settings["imports"], settings["home"])
-    return linux.Cage(settings["scratch"], settings["abi"], settings["user"]), kernel
+    kernel = Kernel(config["imports"], config["home"])
+    return linux.LinuxSandbox(config["scratch"], config["abi"], config["user"]), kernel
 
 
 def _end_all(leader: int) -> None:
-    """Returns once the template has no child left."""
+    """Returns once the fork server has no child left."""
     for kill in (os.killpg, os.kill):
         with contextlib.suppress(ProcessLookupError):
             kill(leader, signal.SIGKILL)

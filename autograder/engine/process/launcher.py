@@ -1,4 +1,4 @@
-"""Starts the template, and a fresh process from it for each run of a notebook."""
+"""Starts the fork server, and a fresh process from it for each run of a notebook."""
 
 import contextlib
 import json
@@ -15,7 +15,7 @@ from typing import Any
 
 from autograder.engine.limits import Limits
 from autograder.engine.process import forkserver, scratch
-from autograder.engine.process.connection import Sandbox
+from autograder.engine.process.connection import Connection
 from autograder.engine.process.new_python import start_python
 from autograder.engine.process.spawn import Spawner, Start
 from autograder.engine.sandbox import requirements
@@ -39,7 +39,7 @@ SPARE_USERS = range(62000, 65000)
 
 
 class Launcher:
-    """Returns at once; the template warms while the caller goes on."""
+    """Returns at once; the fork server warms while the caller goes on."""
 
     def __init__(self, settings: EngineSettings) -> None:
         confined = settings.confined
@@ -53,43 +53,43 @@ class Launcher:
         self.protections: tuple[str, ...] = ()
         # Closed to submissions but for their own folder, and removed even if we are killed.
         self.home = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
-        self._source: _Forker | Spawner | None = None
+        self._starter: _ForkServerClient | Spawner | None = None
         try:
             self.home.chmod(0o711 if self._user else 0o700)
-            self._scratch = scratch.Scratch(self.home, self._user)
-            self._settings = {
+            self._scratch = scratch.ScratchFolder(self.home, self._user)
+            self._config = {
                 "imports": settings.imports,
                 "home": str(self.home),
                 "scratch": str(self._scratch.path),
                 "abi": abi,
                 "user": self._user,
             }
-            self._source = self._new_source()
+            self._starter = self._new_starter()
         except BaseException:
             self.close()
             raise
 
     @contextlib.contextmanager
-    def start(self, files: Mapping[str, bytes], limits: Limits) -> Iterator[Sandbox]:
+    def start(self, files: Mapping[str, bytes], limits: Limits) -> Iterator[Connection]:
         """A process in a folder that holds just `files`. Nothing of it reaches the next."""
         self._scratch.clear()
-        source = self._source = self._source or self._new_source()
+        starter = self._starter = self._starter or self._new_starter()
         ours, theirs = socket.socketpair()
         with ours:
             with theirs, self._replaced_on_failure():
-                pid, protections = source.launch(theirs, limits)
+                pid, protections = starter.launch(theirs, limits)
             self.protections = tuple(protections)
             try:
                 # Only now: while libraries load, unconfined, they read settings from this folder.
                 self._scratch.fill(files)
-                yield Sandbox(ours, pid, limits, self._scratch, self._user)
+                yield Connection(ours, pid, limits, self._scratch, self._user)
             finally:
                 with self._replaced_on_failure():
-                    source.end_run()
+                    starter.end_run()
         self._scratch.require_space()
 
     def close(self) -> None:
-        self._close_source()
+        self._close_starter()
         scratch.remove(self.home)
 
     @contextlib.contextmanager
@@ -97,67 +97,67 @@ class Launcher:
         try:
             yield
         except BaseException as error:
-            self._close_source()
+            self._close_starter()
             if not isinstance(error, ConnectionError):
                 raise
             log = (self.home / "log").read_text(errors="replace").strip()
             cause = log.rpartition("\n")[2] or "it was killed"
             raise RuntimeError(f"the process that starts submissions ended: {cause}") from None
 
-    def _close_source(self) -> None:
-        source, self._source = self._source, None
-        if source:
-            source.close()
+    def _close_starter(self) -> None:
+        starter, self._starter = self._starter, None
+        if starter:
+            starter.close()
 
-    def _new_source(self) -> "_Forker | Spawner":
-        return (_Forker if self._forks else Spawner)(self._start_python)
+    def _new_starter(self) -> "_ForkServerClient | Spawner":
+        return (_ForkServerClient if self._forks else Spawner)(self._start_python)
 
     def _start_python(
-        self, function: Callable[..., Any], settings: dict[str, Any], **options: Any
+        self, function: Callable[..., Any], config: dict[str, Any], **options: Any
     ) -> "subprocess.Popen[bytes]":
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL} | options
         with (self.home / "log").open("wb") as log:
             options |= {"env": _environment(self._scratch.path), "cwd": self.home, "stderr": log}
-            return start_python(function, self._settings | settings, **options)
+            return start_python(function, self._config | config, **options)
 
 
-class _Forker:
-    """The supervisor's side of the template."""
+class _ForkServerClient:
+    """The supervisor's side of the fork server."""
 
     def __init__(self, start: Start) -> None:
         self._control, theirs = socket.socketpair()
         self._replies = self._control.makefile("rb")
         self._group: int | None = None
         with theirs:
-            settings = {"control": theirs.fileno()}
-            self._template = start(forkserver.main, settings, pass_fds=[theirs.fileno()])
+            config = {"control": theirs.fileno()}
+            self._server = start(forkserver.main, config, pass_fds=[theirs.fileno()])
 
     def launch(self, channel: socket.socket, limits: Limits) -> tuple[int, list[str]]:
         socket.send_fds(self._control, [json.dumps(vars(limits)).encode()], [channel.fileno()])
-        pid, protections = self._hear()
+        pid, protections = self._receive()
         self._group = pid
         return pid, protections
 
     def end_run(self) -> None:
         self._kill_group()
         self._control.sendall(b".")
-        self._hear()
+        self._receive()
 
     def close(self) -> None:
         self._kill_group()
-        self._template.kill()
-        self._template.wait()
+        self._server.kill()
+        self._server.wait()
         self._replies.close()
         self._control.close()
 
     def _kill_group(self) -> None:
-        """The template does this too, but it may be dead, or slow among a thousand processes."""
+        """The fork server does this too, but it may be dead, or slow among a thousand processes."""
         group, self._group = self._group, None
         if group:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(group, signal.SIGKILL)
 
-    def _hear(self) -> Any:
+    def _receive(self) -> Any:
         if not (line := self._replies.readline()):
             raise ConnectionResetError
         return json.loads(line)
@@ -179,6 +179,6 @@ def _environment(folder: Path) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONUSERBASE": site.getuserbase(),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        # Matplotlib lists the fonts once, rather than once for each template.
+        # Matplotlib lists the fonts once, rather than once for each fork server.
         "MPLCONFIGDIR": os.path.expanduser(os.path.join("~", ".cache", "notebook-autograder")),
     }

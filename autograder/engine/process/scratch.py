@@ -19,7 +19,7 @@ MIN_FREE_BYTES = 1 << 20
 _UNUSABLE_NAME = {errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.EINVAL}
 
 
-class Scratch:
+class ScratchFolder:
     def __init__(self, home: Path, user: int | None) -> None:
         self.path, self._store, self._user = home / "submission", home / "kept", user
         self.given_bytes = self.free_at_start = self.room_at_start = 0

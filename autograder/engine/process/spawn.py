@@ -23,7 +23,7 @@ class Spawner:
 
     def __init__(self, start: Start) -> None:
         self._start = start
-        self._keeper = start(keep, {}, stdin=subprocess.PIPE)
+        self._cleaner = start(clean_up, {}, stdin=subprocess.PIPE)
         self._process: subprocess.Popen[bytes] | None = None
 
     def launch(self, channel: socket.socket, limits: Limits) -> tuple[int, list[str]]:
@@ -34,7 +34,7 @@ class Spawner:
             stdout=subprocess.PIPE,
             pass_fds=[] if sys.platform == "win32" else [channel.fileno()],
         )
-        self._tell_keeper(process.pid)
+        self._tell_cleaner(process.pid)
         assert process.stdin and process.stdout
         with process.stdin, process.stdout:
             # On Windows a virtual environment's python.exe starts the real one as its child.
@@ -49,20 +49,20 @@ class Spawner:
             _kill(process.pid)
             process.wait()
             self._process = None
-            self._tell_keeper(0)
+            self._tell_cleaner(0)
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self.end_run()
-        _kill(self._keeper.pid)
-        self._keeper.communicate()
+        _kill(self._cleaner.pid)
+        self._cleaner.communicate()
 
-    def _tell_keeper(self, pid: int) -> None:
-        assert self._keeper.stdin
-        os.write(self._keeper.stdin.fileno(), b"%d\n" % pid)
+    def _tell_cleaner(self, pid: int) -> None:
+        assert self._cleaner.stdin
+        os.write(self._cleaner.stdin.fileno(), b"%d\n" % pid)
 
 
-def keep(settings: dict[str, Any]) -> None:
+def clean_up(config: dict[str, Any]) -> None:
     """Clears up when the supervisor goes, which says on each line what is running."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     running = 0
@@ -70,24 +70,24 @@ def keep(settings: dict[str, Any]) -> None:
         running = int(line)
     if running:
         _kill(running)
-    os.chdir(Path(settings["home"]).parent)
-    scratch.remove(Path(settings["home"]))
+    os.chdir(Path(config["home"]).parent)
+    scratch.remove(Path(config["home"]))
 
 
-def serve(settings: dict[str, Any]) -> None:
+def serve(config: dict[str, Any]) -> None:
     from autograder.engine.kernel.server import Kernel
 
     with open(os.dup(1), "w") as supervisor:
         os.dup2(2, 1)
-        kernel = Kernel(settings["imports"], settings["home"])
+        kernel = Kernel(config["imports"], config["home"])
         print(os.getpid(), file=supervisor)
     if sys.platform == "win32":
         channel = socket.fromshare(sys.stdin.buffer.read())
     else:
-        channel = socket.socket(fileno=settings["channel"])
+        channel = socket.socket(fileno=config["channel"])
     channel.set_inheritable(False)
-    os.chdir(settings["scratch"])
-    rlimits.impose(settings["memory_mb"], settings["file_mb"])
+    os.chdir(config["scratch"])
+    rlimits.apply(config["memory_mb"], config["file_mb"])
     kernel.serve(channel)
 
 

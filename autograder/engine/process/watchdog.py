@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import psutil
 
-from autograder.engine.limits import Limits, Stopped
-from autograder.engine.process.scratch import Scratch
+from autograder.engine.limits import Limits, ProcessStopped
+from autograder.engine.process.scratch import ScratchFolder
 from autograder.results import Trouble
 
 # Processes too short-lived to be measured must not buy unlimited time.
@@ -20,7 +20,7 @@ _WANTS_TO_RUN = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 class Watchdog:
     """Looks at the process `pid` and all that it started. `user` is theirs, if it is not ours."""
 
-    def __init__(self, pid: int, limits: Limits, scratch: Scratch, user: int | None) -> None:
+    def __init__(self, pid: int, limits: Limits, scratch: ScratchFolder, user: int | None) -> None:
         self.pid, self.limits, self.scratch, self.user = pid, limits, scratch, user
         self._peak_memory_mb = 0
         self.is_near_limit = False
@@ -29,10 +29,10 @@ class Watchdog:
         self._count_files_below: float = scratch.room_at_start - self._disk_bytes / 2
 
     def enforce(self) -> list[psutil.Process]:
-        """Raise `Stopped` at any limit but time's, or return the living processes."""
+        """Raise `ProcessStopped` at any limit but time's, or return the living processes."""
         pids = members(self.pid)
         if len(pids) > self.limits.processes:
-            raise Stopped(Trouble.PROCESSES)
+            raise ProcessStopped(Trouble.PROCESSES)
         living, tasks = [], 0
         for process in _existing(pids):
             with contextlib.suppress(psutil.Error):
@@ -40,12 +40,12 @@ class Watchdog:
                 if threads > 1 or process.status() != psutil.STATUS_ZOMBIE:
                     living.append(process)
         if self.pid not in (process.pid for process in living):
-            raise Stopped(Trouble.CRASH)  # A child of its own keeps the channel open.
+            raise ProcessStopped(Trouble.CRASH)  # A child of its own keeps the channel open.
         if tasks > self.limits.processes:
-            raise Stopped(Trouble.PROCESSES)
+            raise ProcessStopped(Trouble.PROCESSES)
         memory_mb = self._measure_memory(living)
         if memory_mb > self.limits.memory_mb:
-            raise Stopped(Trouble.MEMORY)
+            raise ProcessStopped(Trouble.MEMORY)
         self.is_near_limit |= memory_mb > self.limits.memory_mb / 2
         self._check_disk(pids)
         return living
@@ -98,7 +98,7 @@ class Watchdog:
                 unnamed = sum(dict(_deleted_files(pids)).values())
             left = self._disk_bytes - self.scratch.used_bytes() - unnamed
             if left < 0:
-                raise Stopped(Trouble.DISK)
+                raise ProcessStopped(Trouble.DISK)
             self.is_near_limit |= left < self._disk_bytes / 2
             self._count_files_below = room - left / 2
         self._count_files_below = max(self._count_files_below, room - self._disk_bytes / 2)

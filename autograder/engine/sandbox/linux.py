@@ -1,4 +1,4 @@
-"""Confines each fork of the template. What can be prepared is prepared once, in the template."""
+"""Confines each fork with Landlock and seccomp. The fork server prepares the rules for all."""
 
 import ctypes
 import errno
@@ -12,7 +12,7 @@ from seccompy import SeccompError
 from seccompy.notify import Listener
 
 from autograder.engine.sandbox import allowed_paths, requirements, seccomp_filters
-from autograder.engine.sandbox.seccomp_notify import Broker
+from autograder.engine.sandbox.seccomp_notify import SyscallHandler
 
 READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
 READ_FOLDER = READ_FILE | AccessFS.READ_DIR
@@ -24,8 +24,8 @@ _CAPABILITIES_OF_SELF = struct.pack("Ii", 0x20080522, 0)
 _NO_CAPABILITIES = bytes(24)
 
 
-class Cage:
-    """Applies whatever this kernel offers. With `user`, forks run as that user."""
+class LinuxSandbox:
+    """Applies whatever this Linux offers. With `user`, forks run as that user."""
 
     def __init__(self, scratch: str, abi: int, user: int | None) -> None:
         self.scratch, self.abi, self.user = scratch, abi, user
@@ -37,15 +37,15 @@ class Cage:
         self._prctl = self._libc.prctl
         if abi:
             self._grants = list(read_grants())
-            # A rule holds to an inode, and /proc makes new ones for files that nobody has open.
+            # A rule applies to an inode, and a /proc file keeps its inode only while it is open.
             for path, _ in self._grants:
                 if path.startswith("/proc/"):
                     os.open(path, os.O_PATH)
         if self.has_seccomp:
             self._filter = (
-                seccomp_filters.own_user_filter() if user else seccomp_filters.brokered_filter()
+                seccomp_filters.own_user_filter() if user else seccomp_filters.notifying_filter()
             )
-            seccomp_filters.template_filter().load()
+            seccomp_filters.base_filter().load()
 
     @property
     def protections(self) -> list[str]:
@@ -61,7 +61,7 @@ class Cage:
         return [name for name, holds in held.items() if holds]
 
     def prepare(self) -> None:
-        """Called in the template before each fork."""
+        """Called in the fork server before each fork."""
         if self.abi and self._forks % FORKS_PER_RULESET == 0:
             if self._rules:
                 self._rules.close()
@@ -69,7 +69,7 @@ class Cage:
         self._forks += 1
 
     def enter(self) -> Listener | None:
-        """Called in the fork. Returns the listener for a `Broker`, which the fork must not keep."""
+        """Called in the fork. Returns the seccomp listener, which the fork must not keep."""
         if self.user:
             os.setgroups([])
             os.setresgid(self.user, self.user, self.user)
@@ -89,8 +89,8 @@ class Cage:
         os.listdir(sys.modules["encodings"].__path__[0])
         return self._load_filter() if self.has_seccomp else None
 
-    def broker(self, listener: int, group: int, file_bytes: int) -> Broker:
-        return Broker(Listener(listener), group, self.scratch, file_bytes)
+    def syscall_handler(self, listener: int, group: int, file_bytes: int) -> SyscallHandler:
+        return SyscallHandler(Listener(listener), group, self.scratch, file_bytes)
 
     def _load_filter(self) -> Listener | None:
         try:
@@ -100,7 +100,7 @@ class Cage:
             # Kernels before 5.0 have none.
             if error.errno not in (errno.EBUSY, errno.EINVAL):
                 raise
-        return seccomp_filters.unbrokered_filter(Scope.SIGNAL in scope_for_abi(self.abi)).load()
+        return seccomp_filters.fallback_filter(Scope.SIGNAL in scope_for_abi(self.abi)).load()
 
     def _build_rules(self) -> Ruleset:
         everything = fs_for_abi(self.abi)

@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import Any
 
 
-def open_passages() -> None:
+def reach_python_by_descriptor() -> None:
     """Call before importing libraries, as they remember where their files are."""
     prefixes = {Path(prefix) for prefix in (sys.prefix, sys.base_prefix)}
     entrances = {_entrance(path) for prefix in prefixes for path in (prefix, prefix.resolve())}
-    passages = {
+    routes = {
         f"{entrance}/": f"/proc/self/fd/{os.open(entrance, os.O_PATH)}/"
         for entrance in entrances
         if entrance
     }
-    if not passages:
+    if not routes:
         return
 
     def rerouted(path: Any) -> Any:
-        for entrance in sorted(passages, reverse=True):
+        for entrance in sorted(routes, reverse=True):
             if isinstance(path, str) and path.startswith(entrance):
-                return passages[entrance] + path.removeprefix(entrance)
+                return routes[entrance] + path.removeprefix(entrance)
         return path
 
     sys.path[:] = map(rerouted, sys.path)
@@ -36,13 +36,13 @@ def open_passages() -> None:
 
     resolve = os.path.realpath
 
-    def resolve_but_for_passages(path: Any, **options: Any) -> Any:
+    def resolve_other_paths(path: Any, **options: Any) -> Any:
         """Matplotlib resolves its fonts' paths, which would lead back to the closed folder."""
-        if str(path).startswith(tuple(passages.values())):
+        if str(path).startswith(tuple(routes.values())):
             return os.path.normpath(path)
         return resolve(path, **options)
 
-    os.path.realpath = resolve_but_for_passages  # type: ignore[assignment]
+    os.path.realpath = resolve_other_paths  # type: ignore[assignment]
 
 
 def _entrance(prefix: Path) -> Path | None:

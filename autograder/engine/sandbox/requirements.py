@@ -77,7 +77,7 @@ def landlock_abi() -> int:
     cap = os.environ.get(ABI_VARIABLE)
     if cap and not cap.isdecimal():
         raise UsageError(f"{ABI_VARIABLE} must be a whole number, not {cap!r}.")
-    # Asked directly, as importing the bindings would delay the start of the template.
+    # Asked directly, as importing the bindings would delay the start of the fork server.
     abi: int = ctypes.CDLL(None).syscall(_LANDLOCK_CREATE_RULESET, None, None, _ASK_VERSION)
     return max(0, min(abi, int(cap or abi)))
 

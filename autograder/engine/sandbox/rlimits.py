@@ -8,7 +8,7 @@ if sys.platform != "win32":
     import resource
 
 
-def impose(memory_mb: int, file_mb: int) -> None:
+def apply(memory_mb: int, file_mb: int) -> None:
     """Called in the submission's process, before any of its code."""
     quiet = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):

@@ -41,11 +41,11 @@ _ACCESS_MODE = 3
 _NEW_NAMESPACES = 0x7E020000
 _AF_UNIX, _SOCK_STREAM, _SOCK_TYPE = 1, 1, 0xF
 _F_SETOWN, _F_SETOWN_EX, _F_SETLEASE = 8, 15, 1024
-_BROKER_IOCTLS, _TERMINAL_IOCTLS, _TIOCSTI, _TIOCLINUX = 0x2100, 0x5400, 0x5412, 0x541C
+_NOTIFY_IOCTLS, _TERMINAL_IOCTLS, _TIOCSTI, _TIOCLINUX = 0x2100, 0x5400, 0x5412, 0x541C
 
 
-def template_filter() -> Filter:
-    """All that the template can live with too. Forks inherit it, which costs them nothing."""
+def base_filter() -> Filter:
+    """All that the fork server can live with too. Forks inherit it, which costs them nothing."""
     rules = Filter(Action.ERRNO | errno.ENOSYS)
     for call in numbers(f"{_HARMLESS} {SIGNALS} {METADATA} {_REGROUPING} truncate").values():
         rules.allow(call)
@@ -69,7 +69,7 @@ def template_filter() -> Filter:
     allow_if("sched_setaffinity", _is(0, 0))
     # Other kinds set the attributes of files that are open only for reading.
     refuse_if("ioctl", _is(1, _TIOCSTI), _is(1, _TIOCLINUX))
-    rules.allow("ioctl", args=[_is(1, _BROKER_IOCTLS, 0xFF00)])
+    rules.allow("ioctl", args=[_is(1, _NOTIFY_IOCTLS, 0xFF00)])
     allow_if("ioctl", _is(1, _TERMINAL_IOCTLS, 0xFFFFFF00))
     # A file's owner is sent signals, and a lease stalls everyone else who opens the file.
     refuse_if("fcntl", _is(1, _F_SETOWN), _is(1, _F_SETOWN_EX), _is(1, _F_SETLEASE))
@@ -91,7 +91,7 @@ def own_user_filter() -> Filter:
     return _compiled(rules)
 
 
-def brokered_filter() -> Filter:
+def notifying_filter() -> Filter:
     """For a fork that shares our user: `broker` decides on signals and on files' metadata."""
     rules = _fork_filter(FilterFlag.NEW_LISTENER)
     for call in numbers(f"{SIGNALS} {METADATA} truncate").values():
@@ -99,7 +99,7 @@ def brokered_filter() -> Filter:
     return _compiled(rules)
 
 
-def unbrokered_filter(signals_are_scoped: bool) -> Filter:
+def fallback_filter(signals_are_scoped: bool) -> Filter:
     """For where a broker is not to be had. Pretending to set modes keeps `shutil.copy` working."""
     rules = _fork_filter()
     for call in numbers(METADATA).values():

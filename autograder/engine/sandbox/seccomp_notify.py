@@ -1,7 +1,7 @@
 """Answers the system calls that are fine inside a submission's own world, and not outside it.
 
 A filter sees only numbers, so it cannot tell whose process or file a call is about. It pauses
-these calls, and the template decides here.
+these calls, and the fork server decides here.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ _PATH_MAX = 4096
 _TWO_TIMES_BYTES = 32
 
 
-class Broker:
+class SyscallHandler:
     def __init__(self, listener: Listener, group: int, scratch: str, file_bytes: int) -> None:
         self.listener, self.group = listener, group
         self.scratch, self.file_bytes = scratch, file_bytes

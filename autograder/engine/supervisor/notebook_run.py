@@ -9,12 +9,12 @@ import numpy as np
 
 import refcheck
 from autograder.engine import protocol
-from autograder.engine.limits import Stopped
-from autograder.engine.process.connection import Sandbox
+from autograder.engine.limits import ProcessStopped
+from autograder.engine.process.connection import Connection
 from autograder.engine.seeding import seed_global_generators
-from autograder.engine.supervisor.retry_policy import Setbacks, Step
-from autograder.engine.supervisor.scoring import Sheet, Verdict
-from autograder.engine.supervisor.suite import Exam, Question, Test
+from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
+from autograder.engine.supervisor.scoring import QuestionScore, Verdict
+from autograder.engine.supervisor.suite import Question, Test, TestSuite
 from autograder.results import CellProblem, Trouble
 from autograder.submission import Cell, Submission
 from refcheck import plain, records
@@ -29,8 +29,8 @@ _CHECK_CELL = re.compile(r"""\s*grader\.check\(["']([^"']+)["']\)\s*""")
 
 
 @dataclass(frozen=True)
-class Plan:
-    exam: Exam
+class RunPlan:
+    suite: TestSuite
     submission: Submission
     # The questions to grade, by key.
     questions: Collection[str]
@@ -57,12 +57,12 @@ class CellRun:
     provisional: bool = False
 
 
-class _StandIn(Remote):
-    def __init__(self, name: str, sitting: "Sitting") -> None:
-        self.__name__, self._sitting = name, sitting
+class _RemoteFunction(Remote):
+    def __init__(self, name: str, run: "NotebookRun") -> None:
+        self.__name__, self._run = name, run
 
     def attempt(self, arguments: Any, draws: bool) -> Attempt:
-        return self._sitting.ask(
+        return self._run.ask(
             protocol.Call(self.__name__, arguments, draws), protocol.Called
         ).attempt
 
@@ -70,15 +70,15 @@ class _StandIn(Remote):
         return refcheck.call(self, *args, **kwargs)
 
 
-class Sitting:
-    def __init__(self, plan: Plan, sandbox: Sandbox, setbacks: Setbacks) -> None:
-        self.plan, self.sandbox, self.setbacks = plan, sandbox, setbacks
-        self.sheets = {key: Sheet(plan.exam.questions[key]) for key in plan.questions}
+class NotebookRun:
+    def __init__(self, plan: RunPlan, connection: Connection, retries: RetryPolicy) -> None:
+        self.plan, self.connection, self.retries = plan, connection, retries
+        self.scores = {key: QuestionScore(plan.suite.questions[key]) for key in plan.questions}
         self.cells: dict[int, CellRun] = {}
-        self._lingering: list[Step] = []
+        self._lingering: list[RunStep] = []
         self.slowest_seconds = 0.0
         self.peak_memory_mb = 0
-        self.step: Step | None = None
+        self.step: RunStep | None = None
         self.allowed = START_SECONDS
         self._until = START_SECONDS
         self._deadline: float | None = None
@@ -86,17 +86,17 @@ class Sitting:
         self._exposed = self._skipped = False
 
     def run(self) -> None:
-        plan, config = self.plan, self.plan.exam.bundle.config
+        plan, config = self.plan, self.plan.suite.bundle.config
         seeding = config.get("seed"), config.get("seed_variable")
         self.ask(
-            protocol.Begin(plan.seed, plan.exam.watched, *seeding, plan.output), protocol.Ready
+            protocol.Begin(plan.seed, plan.suite.watched, *seeding, plan.output), protocol.Ready
         )
         numbered = enumerate(plan.submission.cells, 1)
         cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
-        last_needed = max((n for n, c in cells if plan.exam.may_affect_tests(c)), default=0)
+        last_needed = max((n for n, c in cells if plan.suite.may_affect_tests(c)), default=0)
         for number, cell in cells:
-            if not self.sheets or (number > last_needed and self._all_graded()):
-                if plan.through is None and plan.exam.is_demonstration(cell):
+            if not self.scores or (number > last_needed and self._all_graded()):
+                if plan.through is None and plan.suite.is_demonstration(cell):
                     self._skipped = True
                     continue
                 if plan.through is not None and number > plan.through:
@@ -105,53 +105,53 @@ class Sitting:
                 self._run_cell(number, cell.source)
             if cell.checks:
                 # Otter checks these in a cell of their own, which is seeded like any other.
-                self._begin_step(Step(number))
+                self._begin_step(RunStep(number))
                 self.ask(protocol.RunCell(""), protocol.CellDone)
             for key in cell.checks:
                 self._check(key, number)
-        for sheet in self.sheets.values():
-            if sheet.misses_a_name and not self._is_stale(sheet):
-                sheet.accept_if_better(*self._run_sealed(sheet.question, END))
-            self._catch_up(sheet, END)
-            if sheet.awaits_ordinary:
-                self._run_ordinary(sheet, END)
+        for score in self.scores.values():
+            if score.misses_a_name and not self._is_stale(score):
+                score.accept_if_better(*self._run_sealed(score.question, END))
+            self._catch_up(score, END)
+            if score.awaits_ordinary:
+                self._run_ordinary(score, END)
         if plan.output != "none":
-            self.peak_memory_mb = self.sandbox.watchdog.measure_peak_memory()
+            self.peak_memory_mb = self.connection.watchdog.measure_peak_memory()
 
     def progress(self) -> int:
-        return sum(len(sheet.verdicts) for sheet in self.sheets.values())
+        return sum(len(score.verdicts) for score in self.scores.values())
 
-    def suspects(self, trouble: Trouble) -> list[Step]:
+    def suspects(self, trouble: Trouble) -> list[RunStep]:
         """The cells that left something running, if that can have stopped this step."""
         if self._lingering and trouble is Trouble.TIMEOUT:
-            is_hogged = self.sandbox.watchdog.background_seconds() > self.allowed / 2
+            is_hogged = self.connection.watchdog.background_seconds() > self.allowed / 2
             return self._lingering if is_hogged else []
         return self._lingering
 
     def ask(self, request: protocol.Request, expected: type[R]) -> R:
         reply = self._exchange(request)
         if not isinstance(reply, expected):
-            raise Stopped(Trouble.CRASH)
+            raise ProcessStopped(Trouble.CRASH)
         return reply
 
     def _exchange(self, request: protocol.Request) -> protocol.Reply | None:
-        before = self.sandbox.seconds
+        before = self.connection.seconds
         try:
-            data = self.sandbox.exchange(protocol.frame(request), self._until, self._deadline)
+            data = self.connection.exchange(protocol.frame(request), self._until, self._deadline)
         finally:
-            self.setbacks.seconds_left -= self.sandbox.seconds - before
-        used = self.sandbox.seconds - (self._until - self.allowed)
+            self.retries.seconds_left -= self.connection.seconds - before
+        used = self.connection.seconds - (self._until - self.allowed)
         self.slowest_seconds = max(self.slowest_seconds, used)
         return protocol.decode_reply(data)
 
-    def _begin_step(self, step: Step, used: float = 0.0) -> None:
+    def _begin_step(self, step: RunStep, used: float = 0.0) -> None:
         self.step = step
-        self.allowed, self._deadline = self.setbacks.allowance(step)
-        self._until = self.sandbox.seconds + self.allowed - used
+        self.allowed, self._deadline = self.retries.allowance(step)
+        self._until = self.connection.seconds + self.allowed - used
 
     def _run_cell(self, number: int, source: str) -> None:
-        step, started = Step(number), self.sandbox.seconds
-        stop = self.setbacks.stops.get(step)
+        step, started = RunStep(number), self.connection.seconds
+        stop = self.retries.stops.get(step)
         if stop and stop.wholly:
             return
         self._begin_step(step)
@@ -159,26 +159,26 @@ class Sitting:
         asked: set[str | None] = set()
         checking = 0.0
         while isinstance(reply, protocol.CheckAsked):
-            self._definitions, before = reply.definitions, self.sandbox.seconds
+            self._definitions, before = reply.definitions, self.connection.seconds
             if reply.question is None:
-                for sheet in self.sheets.values():
-                    self._catch_up(sheet, number)
+                for score in self.scores.values():
+                    self._catch_up(score, number)
             else:
                 self._check(reply.question, number)
             # A check's time is its tests' own, unless the cell loops over it.
-            checking += 0 if reply.question in asked else self.sandbox.seconds - before
+            checking += 0 if reply.question in asked else self.connection.seconds - before
             asked.add(reply.question)
-            self._begin_step(step, used=self.sandbox.seconds - started - checking)
-            checked = self.sheets.get(reply.question or "")
+            self._begin_step(step, used=self.connection.seconds - started - checking)
+            checked = self.scores.get(reply.question or "")
             reply = self._exchange(protocol.Resume(*checked.public_outcome() if checked else ()))
         if not isinstance(reply, protocol.CellDone):
-            raise Stopped(Trouble.CRASH)
+            raise ProcessStopped(Trouble.CRASH)
         if reply.out_of_memory:
-            raise Stopped(Trouble.MEMORY)
+            raise ProcessStopped(Trouble.MEMORY)
         self._definitions = reply.definitions
-        if reply.raised and (check := _CHECK_CELL.fullmatch(source)) and check[1] in self.sheets:
+        if reply.raised and (check := _CHECK_CELL.fullmatch(source)) and check[1] in self.scores:
             # The check still marks this place, although `grader` is missing or rebound.
-            self._catch_up(self.sheets[check[1]], number)
+            self._catch_up(self.scores[check[1]], number)
         self._lingering += [step] * reply.lingers
         problem = None
         if raised := reply.raised:
@@ -186,53 +186,55 @@ class Sitting:
             problem = CellProblem(number, Trouble.ERROR, clip(raised.text), clip(raised.code), line)
         shown = (reply.text, tuple(reply.figures)) if self.plan.output != "none" else ("", ())
         provisional = self._exposed or self._skipped
-        self.cells[number] = CellRun(*shown, problem, self.sandbox.seconds - started, provisional)
+        self.cells[number] = CellRun(
+            *shown, problem, self.connection.seconds - started, provisional
+        )
 
     def _versions(self, question: Question) -> tuple[int, ...]:
         return tuple(self._definitions.get(name, 0) for name in question.watched)
 
-    def _is_stale(self, sheet: Sheet) -> bool:
-        return sheet.has_sealed and sheet.versions != self._versions(sheet.question)
+    def _is_stale(self, score: QuestionScore) -> bool:
+        return score.has_sealed and score.versions != self._versions(score.question)
 
     def _all_graded(self) -> bool:
         return not any(
-            sheet.awaits_ordinary or sheet.misses_a_name or self._is_stale(sheet)
-            for sheet in self.sheets.values()
+            score.awaits_ordinary or score.misses_a_name or self._is_stale(score)
+            for score in self.scores.values()
         )
 
-    def _catch_up(self, sheet: Sheet, cell: int) -> None:
+    def _catch_up(self, score: QuestionScore, cell: int) -> None:
         """Run the reference checks if their functions were defined anew since they last ran."""
-        if self._is_stale(sheet):
-            sheet.accept(*self._run_sealed(sheet.question, cell), self._versions(sheet.question))
+        if self._is_stale(score):
+            score.accept(*self._run_sealed(score.question, cell), self._versions(score.question))
 
     def _check(self, key: str, cell: int) -> None:
-        if not (sheet := self.sheets.get(key)):
+        if not (score := self.scores.get(key)):
             return
-        self._run_ordinary(sheet, cell)
-        versions = self._versions(sheet.question)
-        if self._is_stale(sheet) or 0 in versions:
+        self._run_ordinary(score, cell)
+        versions = self._versions(score.question)
+        if self._is_stale(score) or 0 in versions:
             # A variable has no definitions to follow, so as in otter its last check counts.
-            sheet.accept(*self._run_sealed(sheet.question, cell), versions)
-        elif sheet.may_improve:
+            score.accept(*self._run_sealed(score.question, cell), versions)
+        elif score.may_improve:
             # The student may since have mended a helper or an import that the function needs.
-            sheet.accept_if_better(*self._run_sealed(sheet.question, cell))
+            score.accept_if_better(*self._run_sealed(score.question, cell))
 
-    def _begin_test(self, step: Step) -> Verdict | None:
+    def _begin_test(self, step: RunStep) -> Verdict | None:
         """The verdict, if this test has stopped an earlier run."""
         if self._skipped:
             raise SkippedTooSoon
-        if stop := self.setbacks.stops.get(step):
-            message = f"Your code {self.setbacks.explain(stop)}."
+        if stop := self.retries.stops.get(step):
+            message = f"Your code {self.retries.explain(stop)}."
             return Verdict(False, message, message, trouble=stop.trouble)
         self._begin_step(step)
         return None
 
-    def _run_ordinary(self, sheet: Sheet, cell: int) -> None:
-        question, first = sheet.question, True
+    def _run_ordinary(self, score: QuestionScore, cell: int) -> None:
+        question, first = score.question, True
         for index, test in enumerate(question.tests):
             if test.sealed:
                 continue
-            verdict = self._begin_test(Step(cell, question.key, index))
+            verdict = self._begin_test(RunStep(cell, question.key, index))
             if not verdict:
                 request: protocol.Request
                 if isinstance(test.body, str):
@@ -243,7 +245,7 @@ class Sitting:
                 reply, first = self.ask(request, protocol.Tested), False
                 message = clip(reply.message, MAX_MESSAGE)
                 verdict = Verdict(reply.passed, message, HIDDEN_FAILURE, exposed=self._exposed)
-            sheet.verdicts[index] = verdict
+            score.verdicts[index] = verdict
 
     def _run_sealed(
         self, question: Question, cell: int
@@ -256,7 +258,7 @@ class Sitting:
             if not test.sealed or (test.hidden and not self.plan.hidden):
                 continue
             case = records.Case(trial, test.name, test.hidden)
-            if stopped := self._begin_test(Step(cell, question.key, index)):
+            if stopped := self._begin_test(RunStep(cell, question.key, index)):
                 trial.failures[test.name] = records.Failure(0, {"unmet": "stopped"}, "", "")
             verdicts[index] = stopped or self._run_sealed_test(test, case)
         return verdicts, trial
@@ -269,7 +271,7 @@ class Sitting:
             arguments = {name: self._argument(name) for name in test.parameters}
             with (
                 records.running(case),
-                self.plan.exam.beside_support_files(),
+                self.plan.suite.beside_support_files(),
                 np.errstate(all="ignore"),
             ):
                 test.body(**arguments)
@@ -287,9 +289,9 @@ class Sitting:
 
     def _argument(self, name: str) -> Any:
         if name in self._definitions:
-            return _StandIn(name, self)
+            return _RemoteFunction(name, self)
         found = self.ask(protocol.Look(name), protocol.Looked)
-        return _StandIn(name, self) if found.is_callable else plain.decode(found.value)
+        return _RemoteFunction(name, self) if found.is_callable else plain.decode(found.value)
 
 
 def _has_code(cell: Cell) -> bool:

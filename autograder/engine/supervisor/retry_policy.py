@@ -14,7 +14,7 @@ MIN_SHORT_SECONDS = 3.0
 MIN_USEFUL_SECONDS = 0.1
 
 
-class Step(NamedTuple):
+class RunStep(NamedTuple):
     """A cell, or one test run at that cell. Tests at the notebook's end have cell 0."""
 
     cell: int
@@ -23,23 +23,23 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stop:
+class StoppedStep:
     trouble: Trouble
     seconds: float
     # Even the cell's imports and definitions alone were stopped.
     wholly: bool = False
 
 
-class Setbacks:
+class RetryPolicy:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self.stops: dict[Step, Stop] = {}
+        self.stops: dict[RunStep, StoppedStep] = {}
         self.seconds_left = limits.submission_seconds
         self._started = time.monotonic()
-        self._crashed: set[Step] = set()
-        self._suspects: dict[Step, list[Step]] = {}
+        self._crashed: set[RunStep] = set()
+        self._suspects: dict[RunStep, list[RunStep]] = {}
 
-    def allowance(self, step: Step) -> tuple[float, float | None]:
+    def allowance(self, step: RunStep) -> tuple[float, float | None]:
         """Seconds for this step, and a time on the clock. Half of what is left is kept back."""
         seconds = self.limits.step_seconds
         timeouts = sum(
@@ -64,7 +64,9 @@ class Setbacks:
             min(self.seconds_left, self.seconds_left if wall is None else wall) < MIN_USEFUL_SECONDS
         )
 
-    def note(self, step: Step, trouble: Trouble, seconds: float, lingering: list[Step]) -> None:
+    def note(
+        self, step: RunStep, trouble: Trouble, seconds: float, lingering: list[RunStep]
+    ) -> None:
         """Decide what the next run leaves out. `lingering` cells may have left the cause."""
         if trouble is Trouble.CRASH and step not in self._crashed:
             # Something else on this machine may have killed the process, so it must happen twice.
@@ -72,14 +74,14 @@ class Setbacks:
             return
         if lingering and step not in self._suspects:
             self._suspects[step] = [cell for cell in lingering if cell not in self.stops]
-            self.stops |= dict.fromkeys(self._suspects[step], Stop(trouble, seconds))
+            self.stops |= dict.fromkeys(self._suspects[step], StoppedStep(trouble, seconds))
             return
         for innocent in self._suspects.get(step, ()):
             self.stops.pop(innocent, None)
         self._suspects[step] = []
-        self.stops[step] = Stop(trouble, seconds, wholly=step in self.stops)
+        self.stops[step] = StoppedStep(trouble, seconds, wholly=step in self.stops)
 
-    def explain(self, stop: Stop) -> str:
+    def explain(self, stop: StoppedStep) -> str:
         limits = self.limits
         return {
             Trouble.TIMEOUT: f"did not finish within {stop.seconds:.3g} seconds",

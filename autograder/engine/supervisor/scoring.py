@@ -35,7 +35,7 @@ NOT_RUN = Verdict(False, _OUT_OF_TIME, _OUT_OF_TIME, trouble=Trouble.TIMEOUT)
 
 
 @dataclass
-class Sheet:
+class QuestionScore:
     """The verdicts that count so far, by test index."""
 
     question: Question
@@ -76,7 +76,7 @@ class Sheet:
         self.trial, self.versions = trial, versions
 
     def accept_if_better(self, verdicts: dict[int, Verdict], trial: Trial) -> None:
-        if self._score(self.verdicts | verdicts) > self._score(self.verdicts):
+        if self._points(self.verdicts | verdicts) > self._points(self.verdicts):
             self.verdicts |= verdicts
             self.trial = trial
 
@@ -92,7 +92,7 @@ class Sheet:
             and not (verdict.passed or verdict.blank or self.question.tests[index].hidden)
         ]
 
-    def _score(self, verdicts: dict[int, Verdict]) -> float:
+    def _points(self, verdicts: dict[int, Verdict]) -> float:
         test_file = copy.copy(self.question.test_file)
         test_file.test_case_results = [
             SimpleNamespace(test_case=case, passed=verdicts.get(index, NOT_RUN).passed)
@@ -122,7 +122,7 @@ class Sheet:
         only_public = any(passes) and sum(hidden) > 1 and passes == [not each for each in hidden]
         return QuestionResult(
             self.question.name,
-            self._score(self.verdicts),
+            self._points(self.verdicts),
             self.question.possible,
             tuple(cases),
             attempted,

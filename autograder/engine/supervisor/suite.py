@@ -55,7 +55,7 @@ class Question:
         return sorted({name for test in self.tests if test.sealed for name in test.parameters})
 
 
-class Exam:
+class TestSuite:
     def __init__(self, bundle: Bundle, workspace: Path) -> None:
         """The support files are copied under `workspace`, which the caller removes."""
         self.bundle = bundle

@@ -14,14 +14,14 @@ UNDER_NBFORMAT = {"rfc3987_syntax": ("is_valid_syntax",)}
 
 
 @contextmanager
-def postponing(modules: Mapping[str, tuple[str, ...]]) -> Iterator[None]:
-    """Whatever imports these modules here gets a stand-in, which loads the module on first use.
+def lazy_imports(modules: Mapping[str, tuple[str, ...]]) -> Iterator[None]:
+    """Whatever imports these modules here gets a placeholder, which loads the module on first use.
 
     Each comes with the functions that are imported from it by name.
     """
     absent = [name for name in modules if name not in sys.modules and _exists(name)]
-    stand_ins = {name: _stand_in(name, modules[name]) for name in absent}
-    sys.modules.update(stand_ins)
+    placeholders = {name: _lazy_module(name, modules[name]) for name in absent}
+    sys.modules.update(placeholders)
     try:
         yield
     finally:
@@ -34,11 +34,11 @@ def _exists(name: str) -> bool:
 
 
 def _withdraw(name: str) -> None:
-    if isinstance(sys.modules.get(name), _StandIn):
+    if isinstance(sys.modules.get(name), _LazyModule):
         del sys.modules[name]
 
 
-class _StandIn(ModuleType):
+class _LazyModule(ModuleType):
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("__"):
             raise AttributeError(attribute)
@@ -46,8 +46,8 @@ class _StandIn(ModuleType):
         return getattr(importlib.import_module(self.__name__), attribute)
 
 
-def _stand_in(name: str, functions: tuple[str, ...]) -> ModuleType:
-    module = _StandIn(name)
+def _lazy_module(name: str, functions: tuple[str, ...]) -> ModuleType:
+    module = _LazyModule(name)
 
     def forward(function: str, /, *args: Any, **kwargs: Any) -> Any:
         return module.__getattr__(function)(*args, **kwargs)

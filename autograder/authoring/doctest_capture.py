@@ -6,11 +6,11 @@ import io
 import json
 from typing import Any
 
+from autograder.lazy_import import UNDER_NBFORMAT, lazy_imports
 from autograder.otter_parts import otter_module
-from autograder.postponed import UNDER_NBFORMAT, postponing
 
 
-class _Watcher(doctest.DocTestRunner):
+class _Recorder(doctest.DocTestRunner):
     seen: list[tuple[str, str, str]]
 
     def report_success(self, out: Any, test: Any, example: doctest.Example, got: str) -> None:
@@ -24,15 +24,15 @@ class _Watcher(doctest.DocTestRunner):
         self.seen.append((example.source, "", f"{exc_info[0].__name__}: {exc_info[1]}"))
 
 
-def watch(doctests: list[str], names: dict[str, Any]) -> None:
+def capture(doctests: list[str], names: dict[str, Any]) -> None:
     """Prints, for each statement of each doctest, its source, its output and its error."""
-    with postponing(UNDER_NBFORMAT):
+    with lazy_imports(UNDER_NBFORMAT):
         hide_outputs = otter_module("otter.utils").hide_outputs
     found = []
     for text in doctests:
-        watcher = _Watcher(verbose=False)
-        watcher.seen = []
+        recorder = _Recorder(verbose=False)
+        recorder.seen = []
         with hide_outputs(), contextlib.redirect_stderr(io.StringIO()):
-            watcher.run(doctest.DocTestParser().get_doctest(text, names, "test", None, None))
-        found.append(watcher.seen)
+            recorder.run(doctest.DocTestParser().get_doctest(text, names, "test", None, None))
+        found.append(recorder.seen)
     print(json.dumps(found, ensure_ascii=False))

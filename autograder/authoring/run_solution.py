@@ -15,12 +15,15 @@ from autograder.engine.supervisor.notebook_run import CellRun
 from autograder.results import CellProblem, Trouble
 from autograder.submission import Cell
 
-_PROBE = "__import__('autograder.authoring.probe', fromlist=['watch']).watch({!r}, globals())"
+_CAPTURE = (
+    "__import__('autograder.authoring.doctest_capture', fromlist=['capture'])"
+    ".capture({!r}, globals())"
+)
 _TRUE, _FALSE = ("True", "np.True_"), ("False", "np.False_")
 
 
 @dataclass
-class Rehearsal:
+class SolutionRun:
     seconds: list[float]
     peak_memory_mb: int
     # What each doctest must show, by its cell's id.
@@ -31,30 +34,34 @@ class Rehearsal:
     notes: list[str] = field(default_factory=list)
 
 
-def rehearse(engine: Engine, compiled: Compiled, limits: Limits) -> Rehearsal:
+def run_solution(engine: Engine, compiled: Compiled, limits: Limits) -> SolutionRun:
     bundle, solution = Bundle(compiled.entries), compiled.submission(compiled.solution_notebook)
     origins = compiled.origins(compiled.solution_notebook)
     steps: list[tuple[Cell, SourceCell | str | None]] = []
-    probes = _probes(engine, bundle, solution.cells) if compiled.settings.uses_doctests else []
+    captures = (
+        _capture_cells(engine, bundle, solution.cells) if compiled.settings.uses_doctests else []
+    )
     for index, step in enumerate(zip(solution.cells, origins, strict=True)):
-        steps += [step, *((probe, question) for at, question, probe in probes if at == index)]
+        steps += [step, *((capture, question) for at, question, capture in captures if at == index)]
     run = engine.run(bundle, replace(solution, cells=tuple(cell for cell, _ in steps)), limits)
-    rehearsal = Rehearsal([cell.seconds for cell in run.cells], run.peak_memory_mb)
+    solution_run = SolutionRun([cell.seconds for cell in run.cells], run.peak_memory_mb)
     for (_, origin), cell in zip(steps, run.cells, strict=True):
         if isinstance(origin, str):
-            _read_probe(rehearsal, compiled.outline.block("tests", origin), cell)
+            _read_capture(solution_run, compiled.outline.block("tests", origin), cell)
         elif origin and cell.problem:
             is_tested = bool(compiled.outline.block("tests", origin.question))
-            _judge_error(rehearsal, origin, cell.problem, is_tested)
-    if rehearsal.refusals:
-        raise Refused(*rehearsal.refusals, *rehearsal.errors)
-    return rehearsal
+            _judge_error(solution_run, origin, cell.problem, is_tested)
+    if solution_run.refusals:
+        raise Refused(*solution_run.refusals, *solution_run.errors)
+    return solution_run
 
 
-def _probes(engine: Engine, bundle: Bundle, cells: tuple[Cell, ...]) -> list[tuple[int, str, Cell]]:
+def _capture_cells(
+    engine: Engine, bundle: Bundle, cells: tuple[Cell, ...]
+) -> list[tuple[int, str, Cell]]:
     """A question's doctests count at its last check, or at the end if it has none."""
-    probes = []
-    for key, question in engine.exam(bundle).questions.items():
+    captures = []
+    for key, question in engine.suite(bundle).questions.items():
         call = re.compile(rf"""(?m)^[^#\n]*\.check\(\s*["']{re.escape(key)}["']""")
         checks = [
             index
@@ -62,18 +69,18 @@ def _probes(engine: Engine, bundle: Bundle, cells: tuple[Cell, ...]) -> list[tup
             if not cell.ignored
             and (key in cell.checks or (cell.kind == "code" and call.search(cell.source)))
         ]
-        probe = Cell("code", _PROBE.format([test.body for test in question.tests]))
-        probes.append((max(checks, default=len(cells) - 1), key, probe))
-    return probes
+        capture = Cell("code", _CAPTURE.format([test.body for test in question.tests]))
+        captures.append((max(checks, default=len(cells) - 1), key, capture))
+    return captures
 
 
 def _judge_error(
-    rehearsal: Rehearsal, cell: SourceCell, problem: CellProblem, tested: bool
+    solution_run: SolutionRun, cell: SourceCell, problem: CellProblem, tested: bool
 ) -> None:
     if problem.trouble is not Trouble.ERROR:
         advice = " Mend it, or allow more with --timeout." * (problem.trouble is Trouble.TIMEOUT)
         what = problem.message.removesuffix(", so it was left out.")
-        rehearsal.refusals.append(f"{cell}: {what}.{advice}")
+        solution_run.refusals.append(f"{cell}: {what}.{advice}")
         return
     text = f"{cell} raises {problem.message.strip().rstrip('.')}."
     if problem.message.startswith(("ModuleNotFoundError", "FileNotFoundError")):
@@ -85,17 +92,17 @@ def _judge_error(
         return
     if tested and hidden_lines(cell.text):
         # Its tests would take their expected values from half a solution.
-        rehearsal.refusals.append(f"{text} If a solution should, tag it `raises-exception`.")
+        solution_run.refusals.append(f"{text} If a solution should, tag it `raises-exception`.")
     else:
-        rehearsal.errors.append(text)
+        solution_run.errors.append(text)
 
 
-def _read_probe(rehearsal: Rehearsal, cells: list[SourceCell], run: CellRun) -> None:
+def _read_capture(solution_run: SolutionRun, cells: list[SourceCell], run: CellRun) -> None:
     try:
         found = json.loads(run.text.rstrip().rpartition("\n")[2])
     except ValueError:
         cause = run.problem.message if run.problem else "They show too much text."
-        rehearsal.refusals.append(f"{cells[0]}: this question's tests did not finish. {cause}")
+        solution_run.refusals.append(f"{cells[0]}: this question's tests did not finish. {cause}")
         return
     for cell, statements in zip(cells, found, strict=True):
         shown = statements[-1][1] if statements else ""
@@ -104,34 +111,34 @@ def _read_probe(rehearsal: Rehearsal, cells: list[SourceCell], run: CellRun) -> 
         early = [code for code, output, _ in statements[:-1] if output]
         if errors:
             code, error = (part.strip().partition("\n")[0] for part in errors[0])
-            rehearsal.refusals.append(f"{cell}: on the solution, `{code}` raises {error}")
+            solution_run.refusals.append(f"{cell}: on the solution, `{code}` raises {error}")
         elif early:
-            rehearsal.refusals.append(
+            solution_run.refusals.append(
                 f"{cell}: `{early[0].strip()}` shows something, but in an otter doctest only the "
                 "last statement may. Give it a cell of its own, or assign its value to a name."
             )
         elif saved in _TRUE and fresh in _FALSE:
-            rehearsal.refusals.append(
+            solution_run.refusals.append(
                 f"{cell}: this test was saved as True, but is False on the solution. Mend one of "
                 "them, or clear the cell's output if False is meant."
             )
         elif re.search(r" at 0x[0-9a-fA-F]+>", fresh):
-            rehearsal.refusals.append(f"{cell}: {fresh[:80]} holds an address, which changes.")
+            solution_run.refusals.append(f"{cell}: {fresh[:80]} holds an address, which changes.")
         elif fresh in _FALSE:
-            rehearsal.notes.append(f"{cell}: this test expects False. Is that meant?")
+            solution_run.notes.append(f"{cell}: this test expects False. Is that meant?")
         elif saved and saved != fresh and not (saved in _TRUE and fresh in _TRUE):
             change = f"{fresh[:60]!r}, not the saved {saved[:60]!r}"
-            rehearsal.notes.append(f"{cell}: this test expects the solution's {change}.")
+            solution_run.notes.append(f"{cell}: this test expects the solution's {change}.")
         if not errors and re.match(r"np\.(True_|False_|\w+\d\()", fresh):
             # What a NumPy function returns prints the same for every right answer.
-            rehearsal.notes += [
+            solution_run.notes += [
                 f"{cell}: this test expects {fresh[:40]}, which a right answer in plain Python "
                 "numbers does not show. Wrap its last line in bool(), int() or float()."
             ] * (not statements[-1][0].startswith("np."))
         if shown:
             lines = shown.removesuffix("\n").split("\n")
             lines = [line if line.strip() else "<BLANKLINE>" for line in lines]
-            rehearsal.expected[cell.node.id] = "\n".join(lines)
+            solution_run.expected[cell.node.id] = "\n".join(lines)
 
 
 def _saved_output(cell: SourceCell) -> str:
