@@ -29,7 +29,7 @@ def write_class(assignment, folder, size, worst_case):
         else:
             cells, wrong[student] = trips.answers(chance)
         cells = {key: f"# Work of {student}\n{source}" for key, source in cells.items()}
-        scratch = f"print({number} ** 2)" * (chance.random() < SCRATCH_SHARE)
+        scratch = f"print({number} ** 2)" if chance.random() < SCRATCH_SHARE else ""
         scratch = next(reversed(cells.values()), scratch) if worst_case else scratch
         notebook = fill_in(assignment, cells, f"The answer of {student}.", scratch)
         (folder / f"{student}.ipynb").write_bytes(notebook)

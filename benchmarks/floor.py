@@ -28,7 +28,7 @@ def main(folder, imports, *paths):
             importlib.import_module(name)
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.showtraceback = lambda *args, **kwargs: None
-    shell.display_formatter.active_types = ["text/plain"] * render
+    shell.display_formatter.active_types = ["text/plain"] if render else []
     plt = sys.modules.get("matplotlib.pyplot")
 
     def finish_figures():

@@ -1,4 +1,4 @@
-"""How good are the tests? Grades right answers, mistakes and mutants, and looks for flakiness."""
+"""Tests the tests: grades right answers, mistakes, mutants, and the solution under many seeds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -70,7 +70,7 @@ class Audit:
 
 @dataclass(frozen=True)
 class _AuditRun:
-    """One grading. `first` is a question to try alone, as losing there settles the matter."""
+    """One grading. The question `first` is tried alone first: a mutant that fails it is caught."""
 
     assignment: int
     submission: Submission
@@ -183,7 +183,8 @@ def _judge(
                 unused.discard((subject.cell.number, subject.label))
             else:
                 row.mutants.count(caught)
-                report.survivors += [subject] * (not caught)
+                if not caught:
+                    report.survivors.append(subject)
         else:
             for question, _ in outcome:
                 failed = [at for at, case in enumerate(question.cases) if not case.passed]

@@ -15,7 +15,7 @@ from refcheck import records
 Records = dict[str, Any]
 # Differences below this share of an array's largest value are rounding. Outputs magnify it.
 INPUT_ROUNDING, OUTPUT_ROUNDING = 1e-12, 1e-7
-# A result that is zero but for rounding has no size of its own to go by.
+# A result such as 1e-17 is a rounded zero, so it is compared on this scale instead of its own.
 SMALLEST_SCALE = 1e-3
 
 

@@ -1,4 +1,4 @@
-"""Runs the source afresh: its cells' errors and costs, and its doctests' expected values."""
+"""Runs the solution, to find its errors, its time and memory, and what its doctests expect."""
 
 import json
 import re
@@ -78,7 +78,8 @@ def _judge_error(
     solution_run: SolutionRun, cell: SourceCell, problem: CellProblem, tested: bool
 ) -> None:
     if problem.trouble is not Trouble.ERROR:
-        advice = " Mend it, or allow more with --timeout." * (problem.trouble is Trouble.TIMEOUT)
+        is_timeout = problem.trouble is Trouble.TIMEOUT
+        advice = " Mend it, or allow more with --timeout." if is_timeout else ""
         what = problem.message.removesuffix(", so it was left out.")
         solution_run.refusals.append(f"{cell}: {what}.{advice}")
         return
@@ -129,12 +130,13 @@ def _read_capture(solution_run: SolutionRun, cells: list[SourceCell], run: CellR
         elif saved and saved != fresh and not (saved in _TRUE and fresh in _TRUE):
             change = f"{fresh[:60]!r}, not the saved {saved[:60]!r}"
             solution_run.notes.append(f"{cell}: this test expects the solution's {change}.")
-        if not errors and re.match(r"np\.(True_|False_|\w+\d\()", fresh):
-            # What a NumPy function returns prints the same for every right answer.
-            solution_run.notes += [
+        shows_numpy_type = not errors and re.match(r"np\.(True_|False_|\w+\d\()", fresh)
+        # What a NumPy function returns prints the same for every right answer.
+        if shows_numpy_type and not statements[-1][0].startswith("np."):
+            solution_run.notes.append(
                 f"{cell}: this test expects {fresh[:40]}, which a right answer in plain Python "
                 "numbers does not show. Wrap its last line in bool(), int() or float()."
-            ] * (not statements[-1][0].startswith("np."))
+            )
         if shown:
             lines = shown.removesuffix("\n").split("\n")
             lines = [line if line.strip() else "<BLANKLINE>" for line in lines]

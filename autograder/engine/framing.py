@@ -1,4 +1,4 @@
-"""Each message follows its length. Apart from `protocol`, so that a launcher needs no NumPy."""
+"""The length before each message. Not in `protocol`, so that a launcher need not load NumPy."""
 
 import struct
 

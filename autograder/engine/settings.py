@@ -10,7 +10,7 @@ from autograder.engine.limits import Limits
 class EngineSettings:
     # Modules to import once, before any notebook runs.
     imports: tuple[str, ...] = ()
-    # "container" applies whatever the kernel offers and never refuses. Root becomes another user.
+    # "container" applies whatever Linux offers and never refuses. Root becomes another user.
     confined: bool | Literal["container"] = True
     limits: Limits = field(default_factory=Limits)
     # Worker processes on this machine; by default, one for each core.

@@ -41,7 +41,7 @@ def main(root: Path) -> int:
 
 
 def _grade(root: Path, started: float) -> dict[str, Any]:
-    # Imported once a results.json stands, so that a broken installation is reported in it.
+    # Imported after the first results.json is written, which can then report a failed import.
     import psutil
 
     from autograder import needs

@@ -44,7 +44,7 @@ def unreadable(reason: str) -> dict[str, Any]:
 
 
 def unfinished() -> dict[str, Any]:
-    """Stands from the start, in case the container is stopped."""
+    """Written before grading starts, in case the container is stopped."""
     text = (
         "Grading was stopped before it finished, so the 0 shown is not a grade for your work. "
         "Submit again, and tell your instructor if this recurs."

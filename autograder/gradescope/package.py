@@ -53,12 +53,13 @@ def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> d
 
 def entry_point_notes(bundle: Bundle) -> list[str]:
     """What the author of a bundle that came out of `adapt` should know."""
-    note = (
+    if f"{CARRIED_UNDER}/autograder/__init__.py" in bundle.entries:
+        return []
+    return [
         f"It asks for a Python that autograder does not run on (it needs {_our_pythons()}), so on "
         "Gradescope stock otter grades it, with no time limits or sealed checks. Remove "
         "`python_version`, or the Python in `environment.yml`."
-    )
-    return [note] * (f"{CARRIED_UNDER}/autograder/__init__.py" not in bundle.entries)
+    ]
 
 
 def refcheck_files() -> dict[str, bytes]:

@@ -93,7 +93,7 @@ def make_outputs(
     except AutograderError:
         raise
     except Exception as error:
-        # One student's plots are not worth the class's report. Not kept, so it is tried again.
+        # One student's failure must not stop the report. It is not saved, so it is tried again.
         return Outputs(fault=f"the grader had a fault. {type(error).__name__}: {error}")
     shown = {
         index: Output(cell.text, cell.figures, cell.problem)

@@ -1,4 +1,4 @@
-"""The student's side of the wire. It runs beside their code, so nothing here is trusted."""
+"""Answers the supervisor's requests. It runs beside the student's code, so it is not trusted."""
 
 import ast
 import contextlib
@@ -72,7 +72,7 @@ class Kernel:
         self.channel, self.incoming = channel, channel.makefile("rb")
         self.owner = os.getpid(), threading.get_ident()
         self.folder = os.getcwd()
-        # Where a kernel has it: after the standard library, before installed packages.
+        # Where Jupyter puts it: after the standard library, before installed packages.
         packages = sysconfig.get_path("purelib")
         sys.path.insert(sys.path.index(packages) if packages in sys.path else 0, self.folder)
         self._answer_requests()
@@ -137,7 +137,10 @@ class Kernel:
         )
 
     def _note_definitions(self, statement: ast.stmt | None) -> None:
-        """`r2_score = r2_score(y, fit)` and importing a library's namesake define nothing."""
+        """Counts each new function bound to a watched name.
+
+        `r2_score = r2_score(y, fit)` does not count, nor does a later import from a library.
+        """
         for name in self.settings.watched:
             value = self.names.get(name)
             if value is self.bound.get(name):

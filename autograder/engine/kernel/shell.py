@@ -1,4 +1,4 @@
-"""An IPython shell that runs cells as a notebook's kernel would, without a kernel's cost.
+"""An IPython shell that runs cells as Jupyter would, without the cost of starting ipykernel.
 
 Every use of IPython is here, as much of it is undocumented.
 """
@@ -150,7 +150,7 @@ class NotebookShell(InteractiveShell):
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, *, interactivity: str, **options: Any
     ) -> bool:
-        """Like a kernel, but a line written for another machine does not take its cell along.
+        """Like Jupyter, but the cell goes on after a line written for another machine.
 
         Such a line fails for want of a module or a magic. After any other error, only the cell's
         imports still run, and its new definitions if a file or the keyboard was missing.

@@ -1,4 +1,4 @@
-"""The supervisor's hold on one student's process: it keeps the clock and the limits."""
+"""The supervisor's connection to one student's process. It enforces the limits while it waits."""
 
 import socket
 import time
@@ -13,7 +13,7 @@ POLL_SECONDS = 0.05
 # A tight limit on memory is polled more often, so that it is not passed by much.
 POLL_SECONDS_PER_MB = 0.00004
 MIN_WAIT_SECONDS = 0.001
-# What a submission might write between two looks.
+# What a submission might write between two polls.
 QUICKLY_WRITTEN_BYTES = 256 << 20
 MAX_REPLY_BYTES = 48 << 20
 READ_BYTES = 1 << 16
@@ -32,7 +32,7 @@ class Connection:
         # Time charged so far, which leaves out waiting for a busy machine.
         self.seconds = 0.0
         self._interval = min(POLL_SECONDS, POLL_SECONDS_PER_MB * max(limits.memory_mb, 250))
-        # Time that the watchdog has charged, and time waited since it last looked.
+        # Time that the watchdog has charged, and time waited since it last polled.
         self._charged = self._waited = 0.0
         self._is_near_limit = scratch.disk_allowance(limits.disk_mb) < QUICKLY_WRITTEN_BYTES
 
@@ -45,7 +45,7 @@ class Connection:
         unsent, reply = memoryview(request), bytearray()
         while not _is_whole(reply):
             if self._waited >= self._interval:
-                self._look()
+                self._poll()
             started = time.monotonic()
             if self.seconds > until or (deadline is not None and started > deadline):
                 raise ProcessStopped(Trouble.TIMEOUT)
@@ -68,7 +68,7 @@ class Connection:
             self.watchdog.enforce()
         return bytes(memoryview(reply)[LENGTH.size :])
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         processes = self.watchdog.enforce()
         self._charged += self.watchdog.charge(processes, self._waited, self._interval)
         self.seconds, self._waited = max(self.seconds, self._charged), 0.0

@@ -29,7 +29,7 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 def main(config: dict[str, Any]) -> NoReturn:
     control = socket.socket(fileno=config["control"])
-    # When everything is told to stop, the fork server stays to clear up after its supervisor.
+    # If all our processes get SIGTERM, this one must stay to clean up after the supervisor.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     try:
         ForkServer(config, control).serve()
@@ -49,9 +49,9 @@ class ForkServer:
     def __init__(self, config: dict[str, Any], control: socket.socket) -> None:
         self.control, self.scratch, self.user = control, config["scratch"], config["user"]
         self.prctl = ctypes.CDLL(None).prctl
-        # Orphans become our children, so that none gets away.
+        # Orphans become our children, so that we can kill them.
         self.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        # When memory runs out, the kernel should take the largest fork and not the supervisor.
+        # When memory runs out, Linux should kill the largest fork and not the supervisor.
         with contextlib.suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
         if self.user:

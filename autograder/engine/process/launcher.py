@@ -71,7 +71,7 @@ class Launcher:
 
     @contextlib.contextmanager
     def start(self, files: Mapping[str, bytes], limits: Limits) -> Iterator[Connection]:
-        """A process in a folder that holds just `files`. Nothing of it reaches the next."""
+        """A process in a folder that holds just `files`. Later runs see nothing of it."""
         self._scratch.clear()
         starter = self._starter = self._starter or self._new_starter()
         ours, theirs = socket.socketpair()
@@ -80,7 +80,7 @@ class Launcher:
                 pid, protections = starter.launch(theirs, limits)
             self.protections = tuple(protections)
             try:
-                # Only now: while libraries load, unconfined, they read settings from this folder.
+                # Not earlier: libraries load unconfined, and would read settings from these files.
                 self._scratch.fill(files)
                 yield Connection(ours, pid, limits, self._scratch, self._user)
             finally:
@@ -164,7 +164,7 @@ class _ForkServerClient:
 
 
 def _environment(folder: Path) -> dict[str, str]:
-    """Nothing of the instructor's, and nothing that would make two runs differ."""
+    """Leaves out the instructor's own variables, and fixes those that would make runs differ."""
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
     if paths := os.environ.get("PYTHONPATH"):
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))

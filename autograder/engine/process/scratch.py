@@ -1,4 +1,4 @@
-"""The folder in which a submission runs. It is emptied, not replaced: a rule is tied to it."""
+"""A submission's working folder. It is emptied and reused, as a Landlock rule is tied to it."""
 
 import contextlib
 import errno
@@ -84,14 +84,15 @@ class ScratchFolder:
             os.chown(path, self._user, self._user)
 
     def used_bytes(self) -> int:
-        """What the submission has added or, if it hides a folder, all that the disk has lost."""
+        """Bytes that the submission has added. If a folder is unreadable, the whole disk's loss."""
         used, folders = -self.given_bytes, [str(self.path)]
         while folders:
             try:
                 with os.scandir(folders.pop()) as entries:
                     for entry in entries:
                         used += ENTRY_BYTES + entry.stat(follow_symlinks=False).st_size
-                        folders += [entry.path] * _is_folder(entry)
+                        if _is_folder(entry):
+                            folders.append(entry.path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
@@ -103,7 +104,7 @@ class ScratchFolder:
         return min(limit_mb << 20, self.free_at_start // 2)
 
     def room(self) -> int:
-        """A measure that falls as the disk fills, with bytes or with entries."""
+        """Free bytes plus free inodes, so that many empty files count too."""
         entries = os.statvfs(self._store).f_favail if hasattr(os, "statvfs") else 0
         return shutil.disk_usage(self._store).free + ENTRY_BYTES * entries
 

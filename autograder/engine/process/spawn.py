@@ -63,7 +63,7 @@ class Spawner:
 
 
 def clean_up(config: dict[str, Any]) -> None:
-    """Clears up when the supervisor goes, which says on each line what is running."""
+    """Cleans up once the supervisor is gone. Each line of input is the running pid, or 0."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     running = 0
     for line in sys.stdin:

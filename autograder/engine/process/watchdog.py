@@ -51,9 +51,9 @@ class Watchdog:
         return living
 
     def charge(self, processes: list[psutil.Process], waited: float, interval: float) -> float:
-        """How much of `waited` is the submission's doing: its CPU time and its time asleep.
+        """How much of `waited` counts against the submission: its CPU time and its time asleep.
 
-        `interval` is how long we meant to wait. Past that, we were ourselves held up.
+        `interval` is how long we meant to wait. Any longer wait means that the machine is busy.
         """
         if sys.platform != "linux":
             # Other systems do not say reliably whether a process is asleep.

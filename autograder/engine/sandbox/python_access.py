@@ -2,6 +2,9 @@
 
 Root opens what lies just inside the closed folder, and imports go through that descriptor. No
 mode changes, and the rest of the closed folder stays closed.
+
+In Gradescope's default image `run_autograder` opens /root, and this does nothing. It is needed
+wherever else root runs a bundle with such a Python, as with pyenv in a container.
 """
 
 import os

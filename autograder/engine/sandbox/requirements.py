@@ -1,4 +1,4 @@
-"""Whether this machine can confine submissions. `cage` does the confining."""
+"""Whether this machine can confine submissions. `linux` does the confining."""
 
 import ctypes
 import errno
@@ -73,7 +73,7 @@ def can_fork() -> bool:
 
 
 def landlock_abi() -> int:
-    """The kernel's version of Landlock, or the user's cap on it; 0 for none."""
+    """This machine's version of Landlock, or the user's cap on it; 0 for none."""
     cap = os.environ.get(ABI_VARIABLE)
     if cap and not cap.isdecimal():
         raise UsageError(f"{ABI_VARIABLE} must be a whole number, not {cap!r}.")
@@ -83,7 +83,7 @@ def landlock_abi() -> int:
 
 
 def has_seccomp() -> bool:
-    """A kernel that has filters gets as far as objecting to the address of this one."""
+    """Loading a filter from a null address fails with EFAULT only if Linux supports filters."""
     call = _SECCOMP.get(os.uname().machine)
     if not call or sys.maxsize < 1 << 32:
         return False

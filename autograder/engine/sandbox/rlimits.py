@@ -1,4 +1,4 @@
-"""Limits that the kernel holds a submission to, even between two looks of the watchdog."""
+"""Limits that the operating system enforces, even between two of the watchdog's polls."""
 
 import mmap
 import os
@@ -17,7 +17,7 @@ def apply(memory_mb: int, file_mb: int) -> None:
     if sys.platform == "win32":
         return
     _lower(resource.RLIMIT_FSIZE, file_mb << 20)
-    # Only at exactly 1 does Linux also spare the crash reporter that dumps are piped to.
+    # On Linux a limit of 0 still pipes core dumps to a crash reporter, and 1 does not.
     _lower(resource.RLIMIT_CORE, 1 if sys.platform == "linux" else 0)
     if sys.platform == "linux":
         statm = os.open("/proc/self/statm", os.O_RDONLY)
@@ -28,7 +28,7 @@ def apply(memory_mb: int, file_mb: int) -> None:
 
 
 def limit_tasks(count: int) -> None:
-    """The kernel counts by user, so this suits only a submission with a user of its own."""
+    """Linux counts by user, so this suits only a submission with a user of its own."""
     _lower(resource.RLIMIT_NPROC, count)
 
 

@@ -45,7 +45,7 @@ _NOTIFY_IOCTLS, _TERMINAL_IOCTLS, _TIOCSTI, _TIOCLINUX = 0x2100, 0x5400, 0x5412,
 
 
 def base_filter() -> Filter:
-    """All that the fork server can live with too. Forks inherit it, which costs them nothing."""
+    """The rules that the fork server can obey too. It loads them once, and forks inherit them."""
     rules = Filter(Action.ERRNO | errno.ENOSYS)
     for call in numbers(f"{_HARMLESS} {SIGNALS} {METADATA} {_REGROUPING} truncate").values():
         rules.allow(call)
@@ -84,7 +84,7 @@ def base_filter() -> Filter:
 
 
 def own_user_filter() -> Filter:
-    """For a fork with a user of its own, whom the kernel keeps from others' files and processes."""
+    """For a fork with a user of its own, whom Linux keeps from others' files and processes."""
     rules = _fork_filter()
     # `timeout` signals the group that it believes it made, which would be the whole submission.
     rules.errno("kill", 0, args=[_is(0, 0)])
@@ -92,7 +92,7 @@ def own_user_filter() -> Filter:
 
 
 def notifying_filter() -> Filter:
-    """For a fork that shares our user: `broker` decides on signals and on files' metadata."""
+    """For a fork that shares our user: `seccomp_notify` decides on signals and file metadata."""
     rules = _fork_filter(FilterFlag.NEW_LISTENER)
     for call in numbers(f"{SIGNALS} {METADATA} truncate").values():
         rules.notify(call)
@@ -100,7 +100,7 @@ def notifying_filter() -> Filter:
 
 
 def fallback_filter(signals_are_scoped: bool) -> Filter:
-    """For where a broker is not to be had. Pretending to set modes keeps `shutil.copy` working."""
+    """For when no listener can be made. Pretending to set modes keeps `shutil.copy` working."""
     rules = _fork_filter()
     for call in numbers(METADATA).values():
         rules.errno(call, 0)
@@ -129,7 +129,7 @@ def _fork_filter(flags: FilterFlag = FilterFlag.NONE) -> Filter:
 
 
 def _is(argument: int, value: int, mask: int = _INT) -> tuple[int, int, int, int]:
-    """The kernel ignores the upper half of an `int` argument, so the filter must too."""
+    """Linux ignores the upper half of an `int` argument, so the filter must too."""
     return argument, CmpOp.MASKED_EQ, value, mask
 
 

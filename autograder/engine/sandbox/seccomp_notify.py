@@ -1,4 +1,4 @@
-"""Answers the system calls that are fine inside a submission's own world, and not outside it.
+"""Allows signals and changes to metadata only on a submission's own processes and files.
 
 A filter sees only numbers, so it cannot tell whose process or file a call is about. It pauses
 these calls, and the fork server decides here.
@@ -62,7 +62,7 @@ class SyscallHandler:
         if target > 0 or name != "kill":
             self.listener.respond(call.id, flags=RespFlag.CONTINUE)
         else:
-            # Groups of the submission's own making are pretended, and hold only their leader.
+            # The filter only pretends to make new groups, so signal the would-be leader alone.
             self.listener.respond(call.id)
             os.kill(process, _int(call.args[1]))
 

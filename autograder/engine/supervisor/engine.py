@@ -65,7 +65,7 @@ class Engine:
     def grade(
         self, bundle: Bundle, submission: Submission, limits: Limits | None = None
     ) -> Grading:
-        """Findings fit for the student."""
+        """The result holds nothing that the student may not see."""
         plan, retries = self._plan(bundle, submission), RetryPolicy(limits or self.settings.limits)
         run = self._run_with_retries(plan, retries)
         self._replace_provisional_text(run, retries)
@@ -206,7 +206,7 @@ def _handed_in(plan: RunPlan) -> dict[str, bytes]:
 
 
 def _beside(students: dict[str, bytes], support: dict[str, bytes]) -> dict[str, bytes]:
-    """The bundle wins, file by file, also where one has a folder and the other a file."""
+    """Both sets of files. Where two paths clash, even as a file and a folder, the bundle's wins."""
     if not students:
         return support
     folders = {parent for name in support for parent in _parents(name)}

@@ -58,6 +58,8 @@ class CellRun:
 
 
 class _RemoteFunction(Remote):
+    """What a reference check gets for a student's function. Calls go to the student's process."""
+
     def __init__(self, name: str, run: "NotebookRun") -> None:
         self.__name__, self._run = name, run
 
@@ -165,7 +167,7 @@ class NotebookRun:
                     self._catch_up(score, number)
             else:
                 self._check(reply.question, number)
-            # A check's time is its tests' own, unless the cell loops over it.
+            # The first check of a question is not charged to the cell. Repeats are, to end a loop.
             checking += 0 if reply.question in asked else self.connection.seconds - before
             asked.add(reply.question)
             self._begin_step(step, used=self.connection.seconds - started - checking)
@@ -179,7 +181,8 @@ class NotebookRun:
         if reply.raised and (check := _CHECK_CELL.fullmatch(source)) and check[1] in self.scores:
             # The check still marks this place, although `grader` is missing or rebound.
             self._catch_up(self.scores[check[1]], number)
-        self._lingering += [step] * reply.lingers
+        if reply.lingers:
+            self._lingering.append(step)
         problem = None
         if raised := reply.raised:
             line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
@@ -213,7 +216,7 @@ class NotebookRun:
         self._run_ordinary(score, cell)
         versions = self._versions(score.question)
         if self._is_stale(score) or 0 in versions:
-            # A variable has no definitions to follow, so as in otter its last check counts.
+            # For a variable, as opposed to a function, the last check counts, as in otter.
             score.accept(*self._run_sealed(score.question, cell), versions)
         elif score.may_improve:
             # The student may since have mended a helper or an import that the function needs.
@@ -253,7 +256,7 @@ class NotebookRun:
         recording = self.plan.recording
         trial = records.Trial(recording=True) if recording else records.Trial(question.records)
         verdicts = {}
-        # Public tests go first, so that their messages predate every hidden input.
+        # Public tests go first, so that their messages cannot quote a hidden input.
         for index, test in sorted(enumerate(question.tests), key=lambda pair: pair[1].hidden):
             if not test.sealed or (test.hidden and not self.plan.hidden):
                 continue

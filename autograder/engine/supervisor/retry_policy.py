@@ -1,4 +1,4 @@
-"""What has ended a submission's process so far, and how much time it has left."""
+"""Decides what a submission's next run leaves out, and how much time each cell or test gets."""
 
 import time
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class RetryPolicy:
         self._suspects: dict[RunStep, list[RunStep]] = {}
 
     def allowance(self, step: RunStep) -> tuple[float, float | None]:
-        """Seconds for this step, and a time on the clock. Half of what is left is kept back."""
+        """Seconds allowed, and any wall-clock deadline: at most half of the time that is left."""
         seconds = self.limits.step_seconds
         timeouts = sum(
             stop.trouble is Trouble.TIMEOUT

@@ -107,9 +107,10 @@ class QuestionScore:
         for test, verdict in zip(tests, verdicts, strict=True):
             note = test.success_message if verdict.passed else test.failure_message
             # An instructor's note on a hidden test may name the answer, and otter hides it too.
-            parts = (
-                [note * show_hidden, verdict.general] if test.hidden else [note, verdict.message]
-            )
+            if test.hidden:
+                parts = [note if show_hidden else "", verdict.general]
+            else:
+                parts = [note, verdict.message]
             message = "\n".join(filter(None, parts[:1] if verdict.passed else parts))
             cases.append(
                 CaseResult(
@@ -127,7 +128,7 @@ class QuestionScore:
             tuple(cases),
             attempted,
             self.trial.mistake(),
-            self.trial.hint() or ONLY_PUBLIC_HINT * (only_public and self.has_sealed),
+            self.trial.hint() or (ONLY_PUBLIC_HINT if only_public and self.has_sealed else ""),
             "" if all(passes) else self._fingerprint(verdicts),
         )
 

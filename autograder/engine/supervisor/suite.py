@@ -16,7 +16,7 @@ from autograder.otter_parts import parse_test_file
 from autograder.submission import Cell
 from refcheck import records
 
-# What matplotlib settles only when it draws.
+# Methods whose results are final only once matplotlib has drawn the figure.
 _DRAWN_STATE = re.compile(r"get_(facecolor|edgecolor|window_extent|tightbbox|position|offset_text)")
 
 
