@@ -32,14 +32,22 @@ def started(command, **options):
         process.wait()
 
 
+@contextlib.contextmanager
+def scheduler(folder):
+    file = folder / "scheduler.json"
+    command = [*DASK, "scheduler", "--port", 0, "--scheduler-file", file, *PRIVATE]
+    with started(command, **QUIET) as process:
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        yield process, json.loads(file.read_text())["address"]
+
+
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    file = tmp_path_factory.mktemp("dask") / "scheduler.json"
-    with started([*DASK, "scheduler", "--port", 0, "--scheduler-file", file, *PRIVATE], **QUIET):
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        with distributed.Client(address, set_as_default=False) as client:
-            yield client
+    with (
+        scheduler(tmp_path_factory.mktemp("dask")) as (_, address),
+        distributed.Client(address, set_as_default=False) as client,
+    ):
+        yield client
 
 
 @contextlib.contextmanager
@@ -112,6 +120,25 @@ def test_a_worker_that_is_killed_or_joins_late_changes_no_grade(client, ols_bund
     assert results == read_results(tmp_path / "local")
     assert "for the instructor only" not in json.dumps(results)
     assert results["s02"]["grading"]["problems"]
+
+
+def test_a_lost_scheduler_is_reported_and_finished_results_are_kept(ols_bundle, tmp_path):
+    slow = ols_notebook(before=["import time; time.sleep(0.3)"])
+    folder, out = (
+        write_class(tmp_path / "class", dict.fromkeys("abcdefghij", slow)),
+        tmp_path / "out",
+    )
+    with scheduler(tmp_path) as (process, address):
+        command = [*COMMAND, "grade", ols_bundle, folder, "--out", out, "--scheduler", address]
+        with (
+            started([*DASK, "worker", address, "--nthreads", 1, *PRIVATE], cwd=tmp_path, **QUIET),
+            started(command, stderr=subprocess.PIPE, text=True) as run,
+        ):
+            wait_until(lambda: read_results(out))
+            process.kill()
+            errors = run.communicate(timeout=120)[1]
+    assert "connection to the scheduler was lost" in errors and "Traceback" not in errors
+    assert {result["status"] for result in read_results(out).values()} == {"graded"}
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ ADDED_TO_THE_SHELL = {
 @pytest.mark.parametrize(
     ("pattern", "module"),
     [
-        (r"(import|from) (IPython|traitlets)|builtin_trap", "shell.py"),
+        (r"IPython\.core|traitlets|builtin_trap", "shell.py"),
         (r"bit_generator|\b(np|numpy)(\.\w+)*\.(_[a-z]|core\b)", "seeding.py"),
         (r"(import|from) _?multiprocessing", "multiprocessing_patch.py"),
     ],

@@ -5,7 +5,7 @@ import logging
 import time
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
@@ -27,48 +27,7 @@ except ImportError as error:
 CONNECT_SECONDS = 10
 QUEUED_PER_THREAD = 3
 # Dask gives up on a task once several workers have died with it, though it rarely killed them.
-MAX_ATTEMPTS = 6
-
-
-class ClusterPool(Pool):
-    def __init__(self, client: Any, plugin: str) -> None:
-        self._client, self._plugin = client, plugin
-        self._executor = client.get_executor(pure=False)
-        self._threads: int | None = None
-        self._counted_at = -REFILL_SECONDS
-
-    def _capacity(self) -> int:
-        if time.monotonic() - self._counted_at >= REFILL_SECONDS:
-            with self._while_connected():
-                threads = sum(self._client.nthreads().values())
-            if not threads and self._threads != 0:
-                logging.getLogger(__name__).warning("Waiting for workers to join the cluster.")
-            self._threads, self._counted_at = threads, time.monotonic()
-        return QUEUED_PER_THREAD * (self._threads or 1)
-
-    def _submit(self, request: bytes) -> "Future[bytes]":
-        with self._while_connected():
-            future: Future[bytes] = self._executor.submit(_exchange, self._plugin, request)
-        return future
-
-    def _receive(self, future: "Future[bytes]", attempt: int) -> bytes | None:
-        with (
-            self._while_connected(),
-            contextlib.suppress(distributed.KilledWorker, ChildProcessError),
-        ):
-            return future.result()
-        if attempt == MAX_ATTEMPTS:
-            raise AutograderError(f"Workers keep dying, perhaps out of memory. {RESUME}")
-        return None
-
-    @contextlib.contextmanager
-    def _while_connected(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
-                raise
-            raise AutograderError(f"The connection to the scheduler was lost. {RESUME}") from error
+ATTEMPTS = 6
 
 
 @contextlib.contextmanager
@@ -83,7 +42,31 @@ def cluster_pool(address: str, settings: EngineSettings, shared: bytes) -> Itera
                 f"The cluster at {address} cannot load autograder: {error}. Install the same "
                 "version, with its `cluster` extra, for the scheduler and for every worker."
             ) from error
-        yield ClusterPool(client, name)
+        submit = partial(client.get_executor(pure=False).submit, _exchange, name)
+        deaths = ChildProcessError, distributed.KilledWorker
+        try:
+            yield Pool(submit, _Capacity(client), deaths, ATTEMPTS)
+        except Exception as error:
+            is_cut_off = isinstance(error, distributed.comm.core.CommClosedError | CancelledError)
+            if client.status == "running" and not is_cut_off:
+                raise
+            raise AutograderError(f"The connection to the scheduler was lost. {RESUME}") from error
+
+
+class _Capacity:
+    """Follows the cluster's size, without asking the scheduler for each submission."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._asked_at = client, -REFILL_SECONDS
+        self._threads: int | None = None
+
+    def __call__(self) -> int:
+        if time.monotonic() - self._asked_at >= REFILL_SECONDS:
+            threads = sum(self._client.nthreads().values())
+            if not threads and self._threads != 0:
+                logging.getLogger(__name__).warning("Waiting for workers to join the cluster.")
+            self._threads, self._asked_at = threads, time.monotonic()
+        return QUEUED_PER_THREAD * (self._threads or 1)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,6 @@
 Functions must be importable by name. `shared` is sent to each worker once.
 """
 
-import abc
 import contextlib
 import itertools
 import os
@@ -15,6 +14,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -25,9 +25,21 @@ from autograder.grading.worker import WorkerGroup, start_engine
 T = TypeVar("T")
 # How often to look for room for more requests, as workers may join a cluster.
 REFILL_SECONDS = 1.0
+KILLED = (
+    "A worker process was killed, perhaps for lack of memory. Run the same command again, with "
+    "fewer --jobs, or fewer threads on a cluster, if this recurs."
+)
 
 
-class Pool(abc.ABC):
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[[bytes], "Future[bytes]"]
+    # How many requests keep the workers busy, without a whole class held in memory.
+    capacity: Callable[[], int]
+    # The errors that mean a dead worker, and how often a request is tried despite them.
+    deaths: tuple[type[Exception], ...] = (ChildProcessError,)
+    attempts: int = 1
+
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         return next(self._run(function, iter([arguments])))
 
@@ -38,69 +50,42 @@ class Pool(abc.ABC):
     def _run(self, function: Callable[..., T], calls: Iterator[tuple[Any, ...]]) -> Iterator[T]:
         pending: dict[Future[bytes], tuple[bytes, int]] = {}
         while True:
-            for arguments in itertools.islice(calls, max(self._capacity() - len(pending), 0)):
+            for arguments in itertools.islice(calls, max(self.capacity() - len(pending), 0)):
                 request = pickle.dumps((function, arguments))
-                pending[self._submit(request)] = request, 1
+                pending[self.submit(request)] = request, 1
             if not pending:
                 return
             for future in wait(pending, REFILL_SECONDS, FIRST_COMPLETED).done:
                 request, attempt = pending.pop(future)
-                if (reply := self._receive(future, attempt)) is None:
-                    pending[self._submit(request)] = request, attempt + 1
+                try:
+                    result, error = pickle.loads(future.result())
+                except self.deaths as death:
+                    if attempt == self.attempts:
+                        raise AutograderError(KILLED) from death
+                    pending[self.submit(request)] = request, attempt + 1
                     continue
-                result, error = pickle.loads(reply)
                 if error:
                     raise error
                 yield result
-
-    @abc.abstractmethod
-    def _capacity(self) -> int:
-        """How many requests keep the workers busy, without a whole class held in memory."""
-
-    @abc.abstractmethod
-    def _submit(self, request: bytes) -> "Future[bytes]": ...
-
-    @abc.abstractmethod
-    def _receive(self, future: "Future[bytes]", attempt: int) -> bytes | None:
-        """The reply to a finished request, or None to submit it again."""
-
-
-class LocalPool(Pool):
-    def __init__(self, settings: EngineSettings, shared: bytes, jobs: int) -> None:
-        self._jobs, self._threads = jobs, ThreadPoolExecutor(max(jobs, 1))
-        self._workers = WorkerGroup(partial(start_engine, settings), shared, jobs)
-
-    def close(self) -> None:
-        self._workers.close()
-        self._threads.shutdown()
-
-    def _capacity(self) -> int:
-        return self._jobs + 1
-
-    def _submit(self, request: bytes) -> "Future[bytes]":
-        return self._threads.submit(self._workers.exchange, request)
-
-    def _receive(self, future: "Future[bytes]", attempt: int) -> bytes:
-        try:
-            return future.result()
-        except ChildProcessError as error:
-            raise AutograderError(
-                "A worker process was killed, perhaps for lack of memory. Run the same command "
-                "again, with fewer --jobs if this recurs."
-            ) from error
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+@contextlib.contextmanager
 def start_pool(
     settings: EngineSettings, *shared: Any, at_most: int = sys.maxsize
-) -> contextlib.AbstractContextManager[Pool]:
+) -> Iterator[Pool]:
     """Returns while the workers still warm up. `at_most` is how many there is work for."""
     if settings.scheduler:
         from autograder.grading.cluster import cluster_pool
 
-        return cluster_pool(settings.scheduler, settings, pickle.dumps(shared))
+        with cluster_pool(settings.scheduler, settings, pickle.dumps(shared)) as pool:
+            yield pool
+        return
     jobs = min(settings.jobs or available_cores(), at_most)
-    return contextlib.closing(LocalPool(settings, pickle.dumps(shared), jobs))
+    workers = WorkerGroup(partial(start_engine, settings), pickle.dumps(shared), jobs)
+    # The workers close first, which frees the threads that wait for them.
+    with ThreadPoolExecutor(max(jobs, 1)) as threads, contextlib.closing(workers):
+        yield Pool(lambda request: threads.submit(workers.exchange, request), lambda: jobs + 1)

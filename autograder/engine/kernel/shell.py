@@ -1,6 +1,6 @@
 """An IPython shell that runs cells as Jupyter would, without the cost of starting ipykernel.
 
-Every use of IPython is here, as much of it is undocumented.
+Every use of IPython's internals is here.
 """
 
 import ast
