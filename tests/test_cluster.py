@@ -3,28 +3,22 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
-import time
 
 import distributed
 import psutil
 import pytest
 from otter_support import doctest_file, notebook, write_bundle
-from support import COMMAND, autograder, ols_notebook, read_grades, read_results, write_class
+from process_support import wait_until
+from support import COMMAND, ROOT, autograder, ols_notebook, read_grades, read_results, write_class
 
 DASK = [sys.executable, "-m", "dask"]
 PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextlib.contextmanager
@@ -38,14 +32,22 @@ def started(command, **options):
         process.wait()
 
 
+@contextlib.contextmanager
+def scheduler(folder):
+    file = folder / "scheduler.json"
+    command = [*DASK, "scheduler", "--port", 0, "--scheduler-file", file, *PRIVATE]
+    with started(command, **QUIET) as process:
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        yield process, json.loads(file.read_text())["address"]
+
+
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    file = tmp_path_factory.mktemp("dask") / "scheduler.json"
-    with started([*DASK, "scheduler", "--port", 0, "--scheduler-file", file, *PRIVATE], **QUIET):
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        with distributed.Client(address, set_as_default=False) as client:
-            yield client
+    with (
+        scheduler(tmp_path_factory.mktemp("dask")) as (_, address),
+        distributed.Client(address, set_as_default=False) as client,
+    ):
+        yield client
 
 
 @contextlib.contextmanager
@@ -120,6 +122,25 @@ def test_a_worker_that_is_killed_or_joins_late_changes_no_grade(client, ols_bund
     assert results["s02"]["grading"]["problems"]
 
 
+def test_a_lost_scheduler_is_reported_and_finished_results_are_kept(ols_bundle, tmp_path):
+    slow = ols_notebook(before=["import time; time.sleep(0.3)"])
+    folder, out = (
+        write_class(tmp_path / "class", dict.fromkeys("abcdefghij", slow)),
+        tmp_path / "out",
+    )
+    with scheduler(tmp_path) as (process, address):
+        command = [*COMMAND, "grade", ols_bundle, folder, "--out", out, "--scheduler", address]
+        with (
+            started([*DASK, "worker", address, "--nthreads", 1, *PRIVATE], cwd=tmp_path, **QUIET),
+            started(command, stderr=subprocess.PIPE, text=True) as run,
+        ):
+            wait_until(lambda: read_results(out))
+            process.kill()
+            errors = run.communicate(timeout=120)[1]
+    assert "connection to the scheduler was lost" in errors and "Traceback" not in errors
+    assert {result["status"] for result in read_results(out).values()} == {"graded"}
+
+
 @pytest.fixture
 def lab(tmp_path):
     """Arguments for a small class that imports a library which lies in `tmp_path/"library"`."""
@@ -133,7 +154,9 @@ def lab(tmp_path):
 def test_a_worker_that_would_grade_differently_stops_the_run(client, lab, tmp_path):
     def refusal(*options, status=1, **variables):
         address, environment = client.scheduler.address, os.environ | variables
-        done = autograder(*lab, "--scheduler", address, *options, status=status, env=environment)
+        done = autograder(
+            *lab, "--scheduler", address, *options, status=status, env=environment, cwd=tmp_path
+        )
         assert not read_results(tmp_path / "out")
         return done.stderr
 
@@ -144,8 +167,12 @@ def test_a_worker_that_would_grade_differently_stops_the_run(client, lab, tmp_pa
         assert "cannot confine" in refusal()
         assert "lacks course_tools" in refusal("--unconfined", PYTHONPATH=str(tmp_path / "library"))
         assert "Install numpy 2.0.99" in refusal(PYTHONPATH=str(other_numpy.parent))
-        client.run(lambda: setattr(sys.modules["autograder.classroom.outpost"], "__version__", "0"))
-        assert "has autograder 0." in refusal()
+        # The same version number, with one line more.
+        for package in ("autograder", "refcheck"):
+            shutil.copytree(ROOT / package, tmp_path / "edited" / package)
+        with (tmp_path / "edited" / "autograder" / "errors.py").open("a") as file:
+            file.write("# Edited.\n")
+        assert "other code for autograder" in refusal(PYTHONPATH=str(tmp_path / "edited"))
 
 
 def test_without_a_scheduler_or_without_dask_grade_says_what_to_do(lab, tmp_path):

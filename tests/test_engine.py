@@ -7,7 +7,8 @@ import pytest
 
 from autograder.bundle import RECORDS, Bundle, Manifest
 from autograder.engine.limits import Limits
-from autograder.engine.supervisor import Engine
+from autograder.engine.settings import EngineSettings
+from autograder.engine.supervisor.engine import Engine
 from autograder.storage import to_json
 from autograder.submission import Cell, Submission
 
@@ -52,7 +53,7 @@ def notebook(*sources, files=None):
 
 @pytest.fixture(scope="module")
 def engine():
-    with Engine([]) as warm:
+    with Engine(EngineSettings()) as warm:
         yield warm
 
 
@@ -61,9 +62,11 @@ def bundle(engine):
     def with_records():
         return Bundle(FILES | {RECORDS: to_json({"version": 1, "questions": questions})})
 
-    trials = engine.examine(Bundle(FILES), notebook(TOTAL, LARGEST), LIMITS, recording=True).trials
+    trials = engine.grade_in_detail(
+        Bundle(FILES), notebook(TOTAL, LARGEST), LIMITS, recording=True
+    ).trials
     questions = {name: trial.records for name, trial in trials.items()}
-    failures = engine.examine(with_records(), notebook(WRONG), LIMITS).trials["total"]
+    failures = engine.grade_in_detail(with_records(), notebook(WRONG), LIMITS).trials["total"]
     mistake = {"hint": "Add them.", "failures": failures.encoded_failures()}
     questions["total"]["mistakes"]["product"] = mistake
     return with_records()

@@ -16,7 +16,8 @@ from authoring_support import (
 
 from autograder.authoring.assembly import assemble
 from autograder.authoring.sources import BuildError, find_sources
-from autograder.engine.supervisor import Engine
+from autograder.engine.settings import EngineSettings
+from autograder.engine.supervisor.engine import Engine
 from autograder.otter_compat.loading import TEST_FILES
 
 TEST = "def test_a(double):\n    assert double(2) == 4\ntest_a(double)"
@@ -27,7 +28,7 @@ LONG_SOLUTION = f"# BEGIN SOLUTION\n{LONG}\n# END SOLUTION"
 
 @pytest.fixture(scope="module")
 def engine():
-    with Engine([TEST_FILES], confined=False) as engine:
+    with Engine(EngineSettings(imports=(TEST_FILES,), confined=False)) as engine:
         yield engine
 
 

@@ -1,4 +1,4 @@
-"""How good are the tests? Grades right answers, mistakes and mutants, and looks for flakiness."""
+"""Tests the tests: grades right answers, mistakes, mutants, and the solution under many seeds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,15 +11,16 @@ from autograder.authoring.assembly import (
     Assignment,
     assemble,
     brief_limits,
-    start_engine,
+    engine_settings,
 )
 from autograder.authoring.mutants import Mutant, marks_in, mutants_of
 from autograder.authoring.sources import BuildError, find_sources
 from autograder.bundle import Bundle
 from autograder.engine.limits import Limits
-from autograder.engine.pool import map_on_engines
-from autograder.engine.supervisor import Engine
+from autograder.engine.settings import EngineSettings
+from autograder.engine.supervisor.engine import Engine
 from autograder.errors import require_above_zero
+from autograder.grading.pool import start_pool
 from autograder.results import Progress, QuestionResult
 from autograder.submission import Submission
 
@@ -68,8 +69,8 @@ class Audit:
 
 
 @dataclass(frozen=True)
-class _Trial:
-    """One grading. `first` is a question to try alone, as losing there settles the matter."""
+class _AuditRun:
+    """One grading. The question `first` is tried alone first: a mutant that fails it is caught."""
 
     assignment: int
     submission: Submission
@@ -89,36 +90,36 @@ def audit(
     seeds: int = SEEDS,
     jobs: int | None = None,
     timeout: float | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress | None = None,
 ) -> list[Audit]:
     """Audit the named assignments or notebooks, by default all, as a build would now make them."""
     require_above_zero(jobs=jobs, timeout=timeout)
     sources = find_sources(course, names)
     audits = {source: Audit(source.name) for source in sources}
     assignments = []
-    with start_engine(sources) as engine:
+    with start_pool(engine_settings(sources)) as pool:
         for source in sources:
             try:
-                assignments.append(assemble(engine, source, timeout))
+                assignments.append(pool.call(assemble, source, timeout))
             except BuildError as refusal:
                 audits[source].faults += refusal.reasons
-    plans = [dict(enumerate(_subjects(each, seeds))) for each in assignments]
-    trials = [
-        (key, _trial(number, assignments[number], subject, timeout))
-        for number, plan in enumerate(plans)
-        for key, subject in plan.items()
+    subjects = [
+        (index, subject)
+        for index, assignment in enumerate(assignments)
+        for subject in _subjects(assignment, seeds)
     ]
+    runs = [_audit_run(index, assignments[index], subject, timeout) for index, subject in subjects]
     bundles = [each.bundle for each in assignments]
     imports = {name for bundle in bundles for name in bundle.manifest.imports}
-    outcomes: dict[tuple[int, int], _Outcome] = {}
-    finished = map_on_engines(
-        _grade, bundles, trials, imports=sorted(imports), confined=False, jobs=jobs
-    )
-    for key, outcome in finished:
-        outcomes[key] = outcome
-        progress(len(outcomes), len(trials))
-    for number, (assignment, plan) in enumerate(zip(assignments, plans, strict=True)):
-        graded = [(subject, outcomes[number, key]) for key, subject in plan.items()]
+    settings = EngineSettings(imports=tuple(sorted(imports)), confined=False, jobs=jobs)
+    outcomes: dict[int, _Outcome] = {}
+    with start_pool(settings, bundles, at_most=len(runs)) as pool:
+        for key, outcome in pool.map(_grade, enumerate(runs)):
+            outcomes[key] = outcome
+            if progress:
+                progress(len(outcomes), len(runs))
+    for index, assignment in enumerate(assignments):
+        graded = [(each, outcomes[key]) for key, (at, each) in enumerate(subjects) if at == index]
         _judge(audits[assignment.source], assignment, graded)
     return list(audits.values())
 
@@ -130,32 +131,31 @@ def _subjects(assignment: Assignment, seeds: int) -> list[SampleAnswer | Mutant 
     return [*assignment.answers, *mutants_of(assignment), *range(seeds)]
 
 
-def _trial(
+def _audit_run(
     number: int, assignment: Assignment, subject: SampleAnswer | Mutant | int, timeout: float | None
-) -> _Trial:
+) -> _AuditRun:
     bundle, slowest = assignment.bundle, assignment.slowest_step_seconds
     usual = Limits.derive(bundle.manifest, timeout)
     if isinstance(subject, int):
-        return _Trial(number, assignment.solution, usual, seed=subject)
+        return _AuditRun(number, assignment.solution, usual, seed=subject)
     if isinstance(subject, Mutant):
         limits = brief_limits(bundle, slowest, floor=MUTANT_SECONDS)
-        return _Trial(number, subject.submission, limits, first=subject.cell.question)
+        return _AuditRun(number, subject.submission, limits, first=subject.cell.question)
     # A hint must also hold for other random numbers than it was recorded with.
     limits = usual if subject.is_right else brief_limits(bundle, slowest, subject.source)
-    return _Trial(number, subject.submission, limits, seed=PROOF_SEED)
+    return _AuditRun(number, subject.submission, limits, seed=PROOF_SEED)
 
 
 def _grade(
-    engine: Engine, bundles: list[Bundle], item: tuple[int, _Trial]
-) -> tuple[tuple[int, int], _Outcome]:
-    key, trial = item
-    for only in [[trial.first], None] if trial.first else [None]:
-        bundle = bundles[trial.assignment]
-        found = engine.examine(bundle, trial.submission, trial.limits, seed=trial.seed, only=only)
+    engine: Engine, bundles: list[Bundle], item: tuple[int, _AuditRun]
+) -> tuple[int, _Outcome]:
+    key, run = item
+    for only in [[run.first], None] if run.first else [None]:
+        bundle = bundles[run.assignment]
+        found = engine.grade_in_detail(bundle, run.submission, run.limits, seed=run.seed, only=only)
         if any(map(_loses, found.grading.questions)):
             break
-    outcome = [(each, found.messages[each.name]) for each in found.grading.questions]
-    return (trial.assignment, key), outcome
+    return key, [(each, found.messages[each.name]) for each in found.grading.questions]
 
 
 def _loses(question: QuestionResult) -> bool:
@@ -185,7 +185,8 @@ def _judge(
                 unused.discard((subject.cell.number, subject.label))
             else:
                 row.mutants.count(caught)
-                report.survivors += [subject] * (not caught)
+                if not caught:
+                    report.survivors.append(subject)
         else:
             for question, _ in outcome:
                 failed = [at for at, case in enumerate(question.cases) if not case.passed]

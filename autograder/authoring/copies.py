@@ -10,7 +10,7 @@ from autograder.authoring.markers import hidden_lines, split_comment, without_ma
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.settings import TEXT_FILES
 from autograder.course import ANSWERS
-from autograder.engine.exam import Question
+from autograder.engine.supervisor.suite import Question
 from autograder.otter_compat.assign import split_test
 
 TAG = "shows-solution"

@@ -14,8 +14,8 @@ from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
 from autograder.authoring.sources import BuildError, Source
 from autograder.course import ANSWERS
-from autograder.engine.exam import Question
-from autograder.engine.supervisor import Examination
+from autograder.engine.supervisor.engine import DetailedGrading
+from autograder.engine.supervisor.suite import Question
 from autograder.libraries import top_level
 from autograder.model.cell_analysis import analyze
 from autograder.otter_compat.assign import split_test
@@ -105,7 +105,7 @@ def check_release(
     return notes
 
 
-def failed_tests(compiled: Compiled, found: Examination, by_chance: bool) -> list[str]:
+def failed_tests(compiled: Compiled, found: DetailedGrading, by_chance: bool) -> list[str]:
     """`by_chance` says that the solution has passed before, under another seed."""
     flaky = "\nIf it is flaky, seed the random numbers, or test a property that always holds."
     draws = {cell.question for cell in compiled.outline.cells.values() if "random" in cell.text}

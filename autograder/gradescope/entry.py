@@ -20,7 +20,7 @@ MINUTES = 10
 MEMORY_MB = 768
 # Shares of the time limit. Gradescope's clock starts before ours.
 GRADING_SHARE, LAST_SHARE = 0.85, 0.93
-# For Gradescope's own processes, and for the pages of the template that a fork has copied.
+# For Gradescope's own processes, and for the pages of the fork server that a fork has copied.
 RESERVED_MB = 140
 PRIVATE = ("source", "submission", "results", "submission_metadata.json")
 
@@ -41,13 +41,14 @@ def main(root: Path) -> int:
 
 
 def _grade(root: Path, started: float) -> dict[str, Any]:
-    # Imported once a results.json stands, so that a broken installation is reported in it.
+    # Imported after the first results.json is written, which can then report a failed import.
     import psutil
 
     from autograder import needs
     from autograder.classroom import sources
     from autograder.engine.limits import Limits
-    from autograder.engine.supervisor import Engine
+    from autograder.engine.settings import EngineSettings
+    from autograder.engine.supervisor.engine import Engine
     from autograder.reading import read_submission
 
     _keep_private(root)
@@ -61,7 +62,8 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     files = sources.load([("", sources.DiskItem("submission", root / "submission"))])
     submission = read_submission(files, bundle)
     del files
-    with Engine(needs.prepare(bundle, [submission]).preload, confined="container") as engine:
+    imports = needs.prepare(bundle, [submission]).preload
+    with Engine(EngineSettings(imports=imports, confined="container")) as engine:
         taken_mb = RESERVED_MB + (psutil.Process().memory_info().rss >> 20)
         free_mb = int(bundle.config.get("gradescope_memory_mb", MEMORY_MB)) - taken_mb
         limits = Limits.derive(bundle.manifest)

@@ -10,8 +10,8 @@ from types import ModuleType
 from typing import Any
 from unittest import mock
 
+from autograder.lazy_import import UNDER_NBFORMAT, lazy_imports
 from autograder.otter_compat.loading import import_module
-from autograder.postponed import UNDER_NBFORMAT, postponing
 
 # Otter's parts for PDFs, R and grading take longer to load than a build takes.
 _UNUSED = {
@@ -26,7 +26,7 @@ _UNUSED = {
 @functools.cache
 def load() -> ModuleType:
     import_module("otter")
-    with postponing(UNDER_NBFORMAT | _UNUSED):
+    with lazy_imports(UNDER_NBFORMAT | _UNUSED):
         return import_module("otter.assign")
 
 

@@ -11,7 +11,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from autograder.postponed import UNDER_NBFORMAT, postponing
+from autograder.lazy_import import UNDER_NBFORMAT, lazy_imports
 
 TEST_FILES = "otter.test_files"
 # Otter's test files import these, and use them for type annotations at most.
@@ -39,7 +39,7 @@ def import_module(name: str) -> ModuleType:
         vars(package)["__getattr__"] = finish_import
         sys.modules["otter"] = package
     if name.startswith(TEST_FILES) and name not in sys.modules:
-        with postponing(_UNUSED_BY_TEST_FILES):
+        with lazy_imports(_UNUSED_BY_TEST_FILES):
             importlib.import_module(name)
     return importlib.import_module(name)
 
@@ -51,5 +51,5 @@ def replace_notebook_class(replacement: type) -> None:
 
 def hide_outputs() -> Any:
     """The context that otter runs doctests in."""
-    with postponing(UNDER_NBFORMAT):
+    with lazy_imports(UNDER_NBFORMAT):
         return import_module("otter.utils").hide_outputs()

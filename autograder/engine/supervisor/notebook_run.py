@@ -1,0 +1,301 @@
+"""One run of a notebook in one process, from its first cell to its last test."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+import refcheck
+from autograder.engine import protocol
+from autograder.engine.limits import ProcessStopped
+from autograder.engine.process.connection import Connection
+from autograder.engine.seeding import seed_global_generators
+from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
+from autograder.engine.supervisor.scoring import QuestionScore, Verdict
+from autograder.engine.supervisor.suite import Question, Test, TestSuite
+from autograder.model.cell_analysis import analyze
+from autograder.results import CellProblem, Trouble
+from autograder.submission import Cell, Submission
+from refcheck import plain, records
+from refcheck.attempt import Attempt, Remote, clip
+from refcheck.checks import HIDDEN_FAILURE
+
+R = TypeVar("R", bound=protocol.Message)
+END = 0
+START_SECONDS = 60.0
+MAX_MESSAGE = 8000
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    suite: TestSuite
+    submission: Submission
+    # The questions to grade, by key.
+    questions: Collection[str]
+    seed: int = 0
+    hidden: bool = True
+    recording: bool = False
+    output: Literal["none", "text", "figures"] = "none"
+    # Run every cell up to this one, and after it only as many as the tests need. By default
+    # the instructor's demonstrations are skipped once every question is graded.
+    through: int | None = None
+
+
+class SkippedTooSoon(Exception):
+    """A later cell turned out to check or define something after all."""
+
+
+@dataclass(frozen=True)
+class CellRun:
+    text: str = ""
+    figures: tuple[bytes, ...] = ()
+    problem: CellProblem | None = None
+    seconds: float = 0.0
+    # Ran after a hidden input was given or a cell was skipped, so its error may not be shown.
+    provisional: bool = False
+
+
+class _RemoteFunction(Remote):
+    """What a reference check gets for a student's function. Calls go to the student's process."""
+
+    def __init__(self, name: str, run: "NotebookRun") -> None:
+        self.__name__, self._run = name, run
+
+    def attempt(self, arguments: Any, draws: bool) -> Attempt:
+        return self._run.ask(
+            protocol.Call(self.__name__, arguments, draws), protocol.Called
+        ).attempt
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return refcheck.call(self, *args, **kwargs)
+
+
+class NotebookRun:
+    def __init__(self, plan: RunPlan, connection: Connection, retries: RetryPolicy) -> None:
+        self.plan, self.connection, self.retries = plan, connection, retries
+        self.scores = {key: QuestionScore(plan.suite.questions[key]) for key in plan.questions}
+        self.cells: dict[int, CellRun] = {}
+        self._lingering: list[RunStep] = []
+        self.slowest_seconds = 0.0
+        self.peak_memory_mb = 0
+        self.step: RunStep | None = None
+        self.allowed = START_SECONDS
+        self._until = START_SECONDS
+        self._deadline: float | None = None
+        self._definitions: dict[str, int] = {}
+        self._exposed = self._skipped = False
+
+    def run(self) -> None:
+        plan, config = self.plan, self.plan.suite.bundle.config
+        seeding = config.get("seed"), config.get("seed_variable")
+        self.ask(
+            protocol.Begin(plan.seed, plan.suite.watched, *seeding, plan.output), protocol.Ready
+        )
+        numbered = enumerate(plan.submission.cells, 1)
+        cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
+        last_needed = next((n for n, c in reversed(cells) if plan.suite.may_affect_tests(c)), 0)
+        for number, cell in cells:
+            if not self.scores or (number > last_needed and self._all_graded()):
+                if plan.through is None and plan.suite.is_demonstration(cell):
+                    self._skipped = True
+                    continue
+                if plan.through is not None and number > plan.through:
+                    break
+            if _has_code(cell):
+                self._run_cell(number, cell.source)
+            if cell.checks:
+                # Otter checks these in a cell of their own, which is seeded like any other.
+                self._begin_step(RunStep(number))
+                self.ask(protocol.RunCell(""), protocol.CellDone)
+            for key in cell.checks:
+                self._check(key, number)
+        for score in self.scores.values():
+            if score.misses_a_name and not self._is_stale(score):
+                score.accept_if_better(*self._run_sealed(score.question, END))
+            self._catch_up(score, END)
+            if score.awaits_ordinary:
+                self._run_ordinary(score, END)
+        if plan.output != "none":
+            self.peak_memory_mb = self.connection.watchdog.measure_peak_memory()
+
+    def progress(self) -> int:
+        return sum(len(score.verdicts) for score in self.scores.values())
+
+    def suspects(self, trouble: Trouble) -> list[RunStep]:
+        """The cells that left something running, if that can have stopped this step."""
+        if self._lingering and trouble is Trouble.TIMEOUT:
+            is_hogged = self.connection.watchdog.background_seconds() > self.allowed / 2
+            return self._lingering if is_hogged else []
+        return self._lingering
+
+    def ask(self, request: protocol.Request, expected: type[R]) -> R:
+        reply = self._exchange(request)
+        if not isinstance(reply, expected):
+            raise ProcessStopped(Trouble.CRASH)
+        return reply
+
+    def _exchange(self, request: protocol.Request) -> protocol.Reply | None:
+        before = self.connection.seconds
+        try:
+            data = self.connection.exchange(protocol.frame(request), self._until, self._deadline)
+        finally:
+            self.retries.seconds_left -= self.connection.seconds - before
+        used = self.connection.seconds - (self._until - self.allowed)
+        self.slowest_seconds = max(self.slowest_seconds, used)
+        return protocol.decode_reply(data)
+
+    def _begin_step(self, step: RunStep, used: float = 0.0) -> None:
+        self.step = step
+        self.allowed, self._deadline = self.retries.allowance(step)
+        self._until = self.connection.seconds + self.allowed - used
+
+    def _run_cell(self, number: int, source: str) -> None:
+        step, started = RunStep(number), self.connection.seconds
+        stop = self.retries.stops.get(step)
+        if stop and stop.wholly:
+            return
+        self._begin_step(step)
+        reply = self._exchange(protocol.RunCell(source, definitions_only=bool(stop)))
+        asked: set[str | None] = set()
+        checking = 0.0
+        while isinstance(reply, protocol.CheckAsked):
+            self._definitions, before = reply.definitions, self.connection.seconds
+            if reply.question is None:
+                for score in self.scores.values():
+                    self._catch_up(score, number)
+            else:
+                self._check(reply.question, number)
+            # The first check of a question is not charged to the cell. Repeats are, to end a loop.
+            checking += 0 if reply.question in asked else self.connection.seconds - before
+            asked.add(reply.question)
+            self._begin_step(step, used=self.connection.seconds - started - checking)
+            checked = self.scores.get(reply.question or "")
+            reply = self._exchange(protocol.Resume(*checked.public_outcome() if checked else ()))
+        if not isinstance(reply, protocol.CellDone):
+            raise ProcessStopped(Trouble.CRASH)
+        if reply.out_of_memory:
+            raise ProcessStopped(Trouble.MEMORY)
+        self._definitions = reply.definitions
+        if reply.raised and analyze(source).is_only_a_check:
+            # The check still marks this place, although `grader` is missing or rebound.
+            for key in analyze(source).checks & self.scores.keys():
+                self._catch_up(self.scores[key], number)
+        if reply.lingers:
+            self._lingering.append(step)
+        problem = None
+        if raised := reply.raised:
+            line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
+            problem = CellProblem(number, Trouble.ERROR, clip(raised.text), clip(raised.code), line)
+        shown = (reply.text, tuple(reply.figures)) if self.plan.output != "none" else ("", ())
+        provisional = self._exposed or self._skipped
+        self.cells[number] = CellRun(
+            *shown, problem, self.connection.seconds - started, provisional
+        )
+
+    def _versions(self, question: Question) -> tuple[int, ...]:
+        return tuple(self._definitions.get(name, 0) for name in question.watched)
+
+    def _is_stale(self, score: QuestionScore) -> bool:
+        return score.has_sealed and score.versions != self._versions(score.question)
+
+    def _all_graded(self) -> bool:
+        return not any(
+            score.awaits_ordinary or score.misses_a_name or self._is_stale(score)
+            for score in self.scores.values()
+        )
+
+    def _catch_up(self, score: QuestionScore, cell: int) -> None:
+        """Run the reference checks if their functions were defined anew since they last ran."""
+        if self._is_stale(score):
+            score.accept(*self._run_sealed(score.question, cell), self._versions(score.question))
+
+    def _check(self, key: str, cell: int) -> None:
+        if not (score := self.scores.get(key)):
+            return
+        self._run_ordinary(score, cell)
+        versions = self._versions(score.question)
+        if self._is_stale(score) or 0 in versions:
+            # For a variable, as opposed to a function, the last check counts, as in otter.
+            score.accept(*self._run_sealed(score.question, cell), versions)
+        elif score.may_improve:
+            # The student may since have mended a helper or an import that the function needs.
+            score.accept_if_better(*self._run_sealed(score.question, cell))
+
+    def _begin_test(self, step: RunStep) -> Verdict | None:
+        """The verdict, if this test has stopped an earlier run."""
+        if self._skipped:
+            raise SkippedTooSoon
+        if stop := self.retries.stops.get(step):
+            message = f"Your code {self.retries.explain(stop)}."
+            return Verdict(False, message, message, trouble=stop.trouble)
+        self._begin_step(step)
+        return None
+
+    def _run_ordinary(self, score: QuestionScore, cell: int) -> None:
+        question, first = score.question, True
+        for index, test in enumerate(question.tests):
+            if test.sealed:
+                continue
+            verdict = self._begin_test(RunStep(cell, question.key, index))
+            if not verdict:
+                request: protocol.Request
+                if isinstance(test.body, str):
+                    request = protocol.RunDoctest(f"{question.name} {index}", test.body)
+                else:
+                    path = f"tests/{question.key}.py"
+                    request = protocol.RunTest(question.open_source, path, index, first)
+                reply, first = self.ask(request, protocol.Tested), False
+                message = clip(reply.message, MAX_MESSAGE)
+                verdict = Verdict(reply.passed, message, HIDDEN_FAILURE, exposed=self._exposed)
+            score.verdicts[index] = verdict
+
+    def _run_sealed(
+        self, question: Question, cell: int
+    ) -> tuple[dict[int, Verdict], records.Trial]:
+        recording = self.plan.recording
+        trial = records.Trial(recording=True) if recording else records.Trial(question.records)
+        verdicts = {}
+        # Public tests go first, so that their messages cannot quote a hidden input.
+        for index, test in sorted(enumerate(question.tests), key=lambda pair: pair[1].hidden):
+            if not test.sealed or (test.hidden and not self.plan.hidden):
+                continue
+            case = records.Case(trial, test.name, test.hidden)
+            if stopped := self._begin_test(RunStep(cell, question.key, index)):
+                trial.failures[test.name] = records.Failure(0, {"unmet": "stopped"}, "", "")
+            verdicts[index] = stopped or self._run_sealed_test(test, case)
+        return verdicts, trial
+
+    def _run_sealed_test(self, test: Test, case: records.Case) -> Verdict:
+        assert callable(test.body)
+        self._exposed |= test.hidden
+        seed_global_generators(self.plan.seed)
+        try:
+            arguments = {name: self._argument(name) for name in test.parameters}
+            with (
+                records.running(case),
+                self.plan.suite.beside_support_files(),
+                np.errstate(all="ignore"),
+            ):
+                test.body(**arguments)
+        except (records.Broken, ImportError, OSError):
+            raise
+        except Exception as error:
+            failure = case.trial.failures[test.name]
+            if failure and isinstance(error, refcheck.CheckFailed):
+                message, exposed = clip(failure.message, MAX_MESSAGE), self._exposed
+                return Verdict(False, message, failure.general, failure.blank, exposed)
+            message = clip(f"The test failed on your result. {type(error).__name__}: {error}")
+            return Verdict(False, message, HIDDEN_FAILURE, exposed=self._exposed)
+        case.trial.failures[test.name] = None
+        return Verdict(True)
+
+    def _argument(self, name: str) -> Any:
+        if name in self._definitions:
+            return _RemoteFunction(name, self)
+        found = self.ask(protocol.Look(name), protocol.Looked)
+        return _RemoteFunction(name, self) if found.is_callable else plain.decode(found.value)
+
+
+def _has_code(cell: Cell) -> bool:
+    return cell.kind == "code" and bool(cell.source.strip())

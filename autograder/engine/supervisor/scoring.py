@@ -1,0 +1,149 @@
+"""From verdicts on a question's tests to its score, hint and messages."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from autograder.engine.supervisor.suite import Question
+from autograder.results import CaseResult, QuestionResult, Trouble
+from refcheck.records import Trial
+
+ONLY_PUBLIC_HINT = (
+    "Every public test passes but no hidden one does. Compute the answer from the arguments, "
+    "for any input that the task allows."
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    message: str = ""
+    # What may be said when the test is hidden.
+    general: str = ""
+    blank: bool = False
+    # `message` quotes a process that had been given a hidden input.
+    exposed: bool = False
+    trouble: Trouble | None = None
+
+
+_OUT_OF_TIME = "The notebook used up its time before this test could run."
+NOT_RUN = Verdict(False, _OUT_OF_TIME, _OUT_OF_TIME, trouble=Trouble.TIMEOUT)
+
+
+@dataclass
+class QuestionScore:
+    """The verdicts that count so far, by test index."""
+
+    question: Question
+    verdicts: dict[int, Verdict] = field(default_factory=dict)
+    trial: Trial = field(default_factory=Trial)
+    # The definitions that the reference checks ran on.
+    versions: tuple[int, ...] | None = None
+
+    @property
+    def has_sealed(self) -> bool:
+        return any(test.sealed for test in self.question.tests)
+
+    @property
+    def awaits_ordinary(self) -> bool:
+        tests = enumerate(self.question.tests)
+        return any(not test.sealed and index not in self.verdicts for index, test in tests)
+
+    def public_outcome(self) -> tuple[bool, float, float]:
+        """Whether all public tests passed, and their points earned and possible."""
+        pairs = zip(self.question.tests, self.in_order(), strict=True)
+        public = [(test.points, verdict.passed) for test, verdict in pairs if not test.hidden]
+        earned = [points for points, passed in public if passed]
+        return len(earned) == len(public), sum(earned), sum(points for points, _ in public)
+
+    @property
+    def may_improve(self) -> bool:
+        sealed = [v for i, v in self.verdicts.items() if self.question.tests[i].sealed]
+        return not all(v.passed for v in sealed) and not any(v.trouble for v in sealed)
+
+    @property
+    def misses_a_name(self) -> bool:
+        """The function may need a helper or an import from further down the notebook."""
+        seen = (each.seen for each in self.trial.failures.values() if each)
+        return self.may_improve and any(s.get("raised", "").startswith("NameError") for s in seen)
+
+    def accept(self, verdicts: dict[int, Verdict], trial: Trial, versions: tuple[int, ...]) -> None:
+        self.verdicts |= verdicts
+        self.trial, self.versions = trial, versions
+
+    def accept_if_better(self, verdicts: dict[int, Verdict], trial: Trial) -> None:
+        if self._points(self.verdicts | verdicts) > self._points(self.verdicts):
+            self.verdicts |= verdicts
+            self.trial = trial
+
+    def in_order(self) -> list[Verdict]:
+        return [self.verdicts.get(index, NOT_RUN) for index in range(len(self.question.tests))]
+
+    def unsafe_messages(self) -> list[int]:
+        """Public tests whose message could carry a hidden input that the student's code kept."""
+        return [
+            index
+            for index, verdict in self.verdicts.items()
+            if verdict.exposed
+            and not (verdict.passed or verdict.blank or self.question.tests[index].hidden)
+        ]
+
+    def _points(self, verdicts: dict[int, Verdict]) -> float:
+        passes = (verdicts.get(index, NOT_RUN).passed for index in range(len(self.question.tests)))
+        return round(self.question.test_file.score(passes), 9)
+
+    def result(self, show_hidden: bool) -> QuestionResult:
+        tests = self.question.tests
+        verdicts = self.in_order()
+        cases = []
+        for test, verdict in zip(tests, verdicts, strict=True):
+            note = test.success_message if verdict.passed else test.failure_message
+            # An instructor's note on a hidden test may name the answer, and otter hides it too.
+            if test.hidden:
+                parts = [note if show_hidden else "", verdict.general]
+            else:
+                parts = [note, verdict.message]
+            message = "\n".join(filter(None, parts[:1] if verdict.passed else parts))
+            cases.append(
+                CaseResult(
+                    test.name, test.hidden, test.points, verdict.passed, message, verdict.trouble
+                )
+            )
+        passes = [verdict.passed for verdict in verdicts]
+        attempted = any(passes) or not any(verdict.blank for verdict in verdicts)
+        hidden = [test.hidden for test in tests]
+        only_public = any(passes) and sum(hidden) > 1 and passes == [not each for each in hidden]
+        return QuestionResult(
+            self.question.name,
+            self._points(self.verdicts),
+            self.question.possible,
+            tuple(cases),
+            attempted,
+            self.trial.mistake(),
+            self.trial.hint() or (ONLY_PUBLIC_HINT if only_public and self.has_sealed else ""),
+            "" if all(passes) else self._fingerprint(verdicts),
+        )
+
+    def _fingerprint(self, verdicts: list[Verdict]) -> str:
+        seen = []
+        for test, verdict in zip(self.question.tests, verdicts, strict=True):
+            failure = self.trial.failures.get(test.name) if test.sealed else None
+            seen.append(_rounded(failure.seen) if failure else (verdict.passed, verdict.message))
+        return hashlib.sha256(ascii(seen).encode()).hexdigest()[:12]
+
+
+def _rounded(value: Any) -> Any:
+    """Equal for outputs that differ only by rounding, or by being a list and not an array."""
+    if isinstance(value, dict):
+        return [(_rounded(key), _rounded(item)) for key, item in value.items()]
+    if isinstance(value, list) and all(isinstance(item, float) for item in value):
+        value = np.array(value)
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    if isinstance(value, np.ndarray | float):
+        array = np.asarray(value)
+        numbers = np.round(array.ravel()[:200] * 1.0, 9) + 0.0
+        return array.shape, [f"{number:.5g}" for number in numbers]
+    return hex(value) if isinstance(value, int) else value

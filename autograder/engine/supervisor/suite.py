@@ -1,0 +1,152 @@
+"""A bundle's tests, parsed once for all submissions."""
+
+import ast
+import contextlib
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.bundle import RECORDS, Bundle
+from autograder.errors import UsageError
+from autograder.model.cell_analysis import analyze
+from autograder.otter_compat.test_files import ParsedTestFile
+from autograder.submission import Cell
+from refcheck import records
+
+# Methods whose results are final only once matplotlib has drawn the figure.
+_DRAWN_STATE = re.compile(r"get_(facecolor|edgecolor|window_extent|tightbbox|position|offset_text)")
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    hidden: bool
+    points: float
+    success_message: str
+    failure_message: str
+    # A doctest's text, or an exception test's function.
+    body: str | Callable[..., None]
+    parameters: tuple[str, ...]
+    # A reference check, which runs in the supervisor.
+    sealed: bool
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    # What `grader.check` calls it: its file's name.
+    key: str
+    tests: tuple[Test, ...]
+    # Otter's parsed file, which turns verdicts into a score.
+    test_file: ParsedTestFile
+    # The file's text without its sealed tests, for the student's process.
+    open_source: str
+    records: dict[str, Any]
+
+    @property
+    def possible(self) -> float:
+        return round(float(self.test_file.possible), 9)
+
+    @property
+    def watched(self) -> list[str]:
+        return sorted({name for test in self.tests if test.sealed for name in test.parameters})
+
+
+class TestSuite:
+    def __init__(self, bundle: Bundle, workspace: Path) -> None:
+        """The support files are copied under `workspace`, which the caller removes."""
+        self.bundle = bundle
+        self._folder = workspace / f"support-{bundle.digest[:16]}"
+        for name, data in bundle.support_files.items():
+            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._folder / name).write_bytes(data)
+        recorded = self._records()
+        self.questions = {key: self._parse(key, recorded) for key in bundle.tests}
+        self.watched = sorted({name for each in self.questions.values() for name in each.watched})
+        self.needs_drawing = any(map(_DRAWN_STATE.search, bundle.tests.values()))
+        self.reads_notebook = any(".ipynb" in source for source in bundle.tests.values())
+        self._released = {cell.source for cell in bundle.manifest.release if cell.kind == "code"}
+
+    @contextlib.contextmanager
+    def beside_support_files(self) -> Iterator[None]:
+        """Tests that run here read our own copy, which no submission can alter."""
+        if not self.bundle.support_files:
+            yield
+            return
+        folder = str(self._folder)
+        with contextlib.chdir(folder):
+            sys.path.insert(0, folder)
+            try:
+                yield
+            finally:
+                sys.path.remove(folder)
+                for name in self.bundle.support_files:
+                    module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+                    if str(getattr(sys.modules.get(module), "__file__", "")).startswith(folder):
+                        del sys.modules[module]
+
+    def may_affect_tests(self, cell: Cell) -> bool:
+        """Whether the cell looks as if it checks a question or defines an answer."""
+        found = analyze(cell.source if cell.kind == "code" else "")
+        defines = found.definitions.keys() & self.watched
+        return bool(cell.checks or found.checks or found.is_incomplete or defines)
+
+    def is_demonstration(self, cell: Cell) -> bool:
+        """Whether this is an unchanged cell of the instructor's that computes or draws."""
+        return cell.source in self._released and not analyze(cell.source).only_defines
+
+    def _records(self) -> dict[str, Any]:
+        try:
+            data = self.bundle.entries.get(RECORDS)
+            return records.parse(data) if data else {}
+        except (records.Broken, ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{RECORDS} in {self.bundle.label} is unusable: {error}") from error
+
+    def _parse(self, key: str, recorded: dict[str, Any]) -> Question:
+        source, path = self.bundle.tests[key], f"tests/{key}.py"
+        try:
+            with self.beside_support_files():
+                test_file = ParsedTestFile(source, path)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise UsageError(f"{path} in {self.bundle.label} does not load: {cause}") from error
+        tests = tuple(map(_read_test, test_file.test_cases))
+        return Question(
+            test_file.name,
+            key,
+            tests,
+            test_file,
+            _without(source, {test.name for test in tests if test.sealed}),
+            recorded.get(test_file.name) or {"cases": {}, "mistakes": {}},
+        )
+
+
+def _read_test(case: Any) -> Test:
+    function: Any = case.body if callable(case.body) else None
+    parameters = tuple(inspect.signature(function).parameters) if function else ()
+    sealed = bool(function) and "refcheck" in function.__code__.co_names and "env" not in parameters
+    return Test(
+        function.__name__ if sealed else case.name,
+        bool(case.hidden),
+        case.points,
+        case.success_message or "",
+        case.failure_message or "",
+        case.body,
+        parameters,
+        sealed,
+    )
+
+
+def _without(source: str, functions: set[str]) -> str:
+    """Empties these functions and keeps every other line in its place."""
+    lines = source.split("\n")
+    for node in ast.parse(source).body if functions else ():
+        if isinstance(node, ast.FunctionDef) and node.name in functions:
+            length = (node.end_lineno or node.lineno) - node.lineno
+            emptied = [f"def {node.name}(): pass"] + [""] * length
+            lines[node.lineno - 1 : node.end_lineno] = emptied
+    return "\n".join(lines)
