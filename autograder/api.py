@@ -1,13 +1,13 @@
 """The Python API. Each command of the same name calls these functions."""
 
-from autograder.authoring.audit import audit
-from autograder.authoring.build import build
+from autograder.authoring.audit.auditor import audit
+from autograder.authoring.build.builder import build
 from autograder.authoring.starter import init
-from autograder.classroom.batch import grade
-from autograder.classroom.choosing import attempts
-from autograder.classroom.export import export
 from autograder.errors import AutograderError, UsageError
-from autograder.pages.report import report
+from autograder.gradebook.export import export
+from autograder.grading.attempt_choice import attempts
+from autograder.grading.batch import grade
+from autograder.web.report.writer import report
 
 __all__ = [
     "AutograderError",

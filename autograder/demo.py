@@ -3,12 +3,12 @@
 import random
 from pathlib import Path
 
-from autograder.authoring.assembly import Assignment
-from autograder.authoring.build import build
+from autograder.authoring.build.builder import build
+from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.starter import init
-from autograder.classroom.batch import ClassGrades, grade
 from autograder.engine.sandbox.requirements import require_protection
 from autograder.errors import UsageError
+from autograder.grading.batch import ClassGrades, grade
 from autograder.samples import as_cells, choose_answers, fill_in
 
 # Marks a folder as one that the demo may use again.

@@ -5,8 +5,8 @@ import random
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from autograder.authoring.answers import SampleAnswer
-from autograder.authoring.assembly import Assignment
+from autograder.authoring.build.pipeline import Assignment
+from autograder.authoring.sample_answers import SampleAnswer
 from autograder.authoring.student_cells import ANSWER_TAG
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import click
 
-from autograder.authoring.build import build
+from autograder.authoring.build.builder import build
 from autograder.authoring.starter import init
-from autograder.grading.pool import available_cores
+from autograder.grading.workers.pool import available_cores
 from autograder.samples import as_cells, fill_in
 from benchmarks import ours, peers, trips
 from benchmarks.classes import write_class

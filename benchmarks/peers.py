@@ -19,8 +19,8 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 
-from autograder.bundle import RECORDS, Bundle
 from autograder.engine.supervisor.suite import TestSuite
+from autograder.model.bundle import RECORDS, Bundle
 
 BIN = Path(sys.executable).parent
 SEALED_CELL = """from refcheck import records as _records

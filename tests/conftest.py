@@ -1,4 +1,4 @@
-"""Fixtures over the real command and the real course. Plain helpers are in support.py."""
+"""Fixtures over the real command and the real course. Plain helpers are in helpers/."""
 
 import os
 import shutil

@@ -7,8 +7,12 @@ import sys
 
 from support import ROOT, autograder, ols_notebook, read_grades, write_class
 
-LAYERS = ["engine", "grading", "classroom", "gradescope", "authoring", "pages"]
-DOORS = ["samples", "demo", "api", "cli", "__main__"]
+# From the bottom up. Each may import only itself and those before it.
+LAYERS = [
+    *("__init__", "errors", "lazy_import", "answers", "model", "otter_compat", "engine"),
+    *("submissions", "lms", "gradebook", "grading", "gradescope", "authoring", "web"),
+    *("samples", "demo", "api", "cli", "__main__"),
+]
 
 
 def test_the_demo(tmp_path):
@@ -37,17 +41,18 @@ def imports_of(path):
 
 
 def test_imports_point_down():
-    height = {name: rank for rank, name in enumerate(LAYERS + DOORS, 1)}
-    height["lms"] = height["classroom"]
+    seen = set()
     for path in (ROOT / "autograder").rglob("*.py"):
         own = path.relative_to(ROOT / "autograder").parts[0].removesuffix(".py")
+        seen.add(own)
         for name in imports_of(path):
-            if name.startswith("autograder."):
-                assert height.get(name.split(".")[1], 0) <= height.get(own, 0), (path, name)
+            if name.startswith("autograder.") and name != "autograder.__version__":
+                assert LAYERS.index(name.split(".")[1]) <= LAYERS.index(own), (path, name)
+    assert seen == set(LAYERS)
 
 
 def test_refcheck_needs_only_numpy_and_for_figures_matplotlib():
-    used = {name.split(".")[0] for p in (ROOT / "refcheck").glob("*.py") for name in imports_of(p)}
+    used = {name.split(".")[0] for p in (ROOT / "refcheck").rglob("*.py") for name in imports_of(p)}
     assert used - sys.stdlib_module_names == {"numpy", "matplotlib"}
 
 

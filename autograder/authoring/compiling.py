@@ -19,10 +19,10 @@ from autograder.authoring import student_cells
 from autograder.authoring.markers import EQUIVALENT
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import Settings
-from autograder.bundle import CONFIG
+from autograder.model.bundle import CONFIG
+from autograder.model.submission import Submission
 from autograder.otter_compat.assign import assign, split_test
-from autograder.reading import read_notebook
-from autograder.submission import Submission
+from autograder.submissions.notebooks import read_notebook
 
 # Notebooks have cell ids from this minor version on.
 _WITH_IDS = 5

@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from autograder import needs
 from autograder.authoring.outline import Outline, ignored_keys, read_json, read_settings
 from autograder.authoring.sources import BuildError, Source
-from autograder.bundle import CONFIG
+from autograder.engine import dependencies
+from autograder.model.bundle import CONFIG
 from autograder.otter_compat.assign import settings_class
 
 LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".OTTER_LOG", ".git"}
@@ -53,7 +53,7 @@ def gather_settings(source: Source, outline: Outline) -> Settings:
     generate = config["generate"] = defaults | (own if isinstance(own, dict) else {})
     ours = {key: generate.pop(key) for key in _OURS if key in generate}
     notes += ignored_keys(generate, "generate", f"{CONFIG} or `generate`")
-    if feature := needs.unsupported(generate) or needs.unsupported(config):
+    if feature := dependencies.unsupported(generate) or dependencies.unsupported(config):
         raise BuildError(
             f"{place}: the assignment uses {feature}, which autograder does not run. Remove that "
             "setting, or build with `otter assign`."

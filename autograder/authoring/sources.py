@@ -6,8 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.course import ASSIGNMENTS, bundle_path, notebook_in, source_notebooks, way_to_course
 from autograder.errors import AutograderError, UsageError
+from autograder.model.course import (
+    ASSIGNMENTS,
+    bundle_path,
+    notebook_in,
+    source_notebooks,
+    way_to_course,
+)
 
 
 class BuildError(AutograderError):

@@ -30,10 +30,10 @@ def attempts(folder: Path, student: str | None, save: Path | None, **change: Any
       autograder attempts results/ols 1001 --use 1
       autograder attempts results/ols Untitled --same-as 1001
     """
-    from autograder.classroom import choosing
-    from autograder.cli.summary import show_attempts
+    from autograder.cli.display.grades import show_attempts
+    from autograder.grading import attempt_choice
 
-    listed = choosing.attempts(folder, student, save=save, **change)
+    listed = attempt_choice.attempts(folder, student, save=save, **change)
     show_attempts(listed)
     if save:
         click.echo(f"Wrote the files of each attempt to {save}.")

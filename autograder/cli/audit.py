@@ -29,9 +29,9 @@ def audit(
     Shows each mutant that keeps full marks. Fails on a wrong verdict, a wrong hint, a flaky test
     or points for no work.
     """
-    from autograder.authoring import audit as auditing
-    from autograder.cli.findings import show_audit
-    from autograder.cli.terminal import progress_bar
+    from autograder.authoring.audit import auditor as auditing
+    from autograder.cli.display.audit import show_audit
+    from autograder.cli.display.terminal import progress_bar
 
     with progress_bar("Auditing") as progress:
         audits = auditing.audit(

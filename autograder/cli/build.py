@@ -18,8 +18,8 @@ def build(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
     The solution is run afresh and must pass its tests, and no solution or hidden test may reach
     students. A build that fails names the cell, and leaves the last good output alone.
     """
-    from autograder.authoring import build as building
-    from autograder.authoring.assembly import Assignment
+    from autograder.authoring.build import builder as building
+    from autograder.authoring.build.pipeline import Assignment
 
     def show(assignment: Assignment) -> None:
         source, written = assignment.source, assignment.bundle.manifest.written

@@ -14,10 +14,10 @@ import click
 )
 def demo(out: Path) -> None:
     """Build `ols`, grade a sample class of right, wrong and broken notebooks, and report on it."""
-    from autograder.cli.summary import show_grades
-    from autograder.cli.terminal import console, progress_bar
+    from autograder.cli.display.grades import show_grades
+    from autograder.cli.display.terminal import console, progress_bar
     from autograder.demo import grade_sample_class
-    from autograder.pages.report import report
+    from autograder.web.report.writer import report
 
     console.print(f"Building ols in {out} and grading a sample class.")
     grades = grade_sample_class(out)

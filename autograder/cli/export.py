@@ -53,8 +53,8 @@ def export(
     Example:
       autograder export results/ols --gradebook canvas.csv --column "HW 1" --out upload.csv
     """
-    from autograder.classroom.export import export as fill
-    from autograder.cli.terminal import console, printable
+    from autograder.cli.display.terminal import console, printable
+    from autograder.gradebook.export import export as fill
 
     done = fill(folder, gradebook, column, out, allow_unmarked=allow_unmarked, out_of=out_of)
     for heading, lines in (

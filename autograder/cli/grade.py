@@ -53,9 +53,9 @@ def grade(assignment: str, paths: tuple[Path, ...], unconfined: bool, **chosen: 
     Run it again at any time: only what has changed or is unfinished is graded. Every attempt is
     kept, and each student's latest counts.
     """
-    from autograder.classroom import batch
-    from autograder.cli.summary import show_grades
-    from autograder.cli.terminal import progress_bar
+    from autograder.cli.display.grades import show_grades
+    from autograder.cli.display.terminal import progress_bar
+    from autograder.grading import batch
 
     resume = "Finished results are kept; run the same command to go on."
     try:

@@ -17,7 +17,7 @@ def init(folder: Path) -> None:
     import shlex
 
     from autograder.authoring.starter import init as start
-    from autograder.cli.terminal import console, printable
+    from autograder.cli.display.terminal import console, printable
 
     course = start(folder)
     console.print(

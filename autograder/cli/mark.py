@@ -26,8 +26,8 @@ def mark(folder: Path, port: int, no_browser: bool) -> None:
     import threading
     import webbrowser
 
-    from autograder.pages.server import serve
-    from autograder.pages.templating import render
+    from autograder.web.marking.server import serve
+    from autograder.web.templating import render
 
     def announce(address: str) -> None:
         click.echo(f"Marking at {address}\nEach mark is saved at once. Stop with Ctrl-C.")

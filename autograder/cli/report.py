@@ -14,10 +14,10 @@ def report(folder: Path, jobs: int | None) -> None:
     DIR is the folder that `grade` wrote. Each notebook runs once more to draw its plots; a later
     report reuses them, so run it again after marking. The pages work offline.
     """
-    from autograder.classroom.folder import ResultsFolder
-    from autograder.cli.terminal import console, printable, progress_bar
-    from autograder.pages import report as pages
-    from autograder.results import Status
+    from autograder.cli.display.terminal import console, printable, progress_bar
+    from autograder.gradebook.folder import ResultsFolder
+    from autograder.model.results import Status
+    from autograder.web.report import writer as pages
 
     with progress_bar("Writing feedback") as progress:
         index = pages.report(folder, jobs=jobs, progress=progress)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from autograder.results import Trouble
+from autograder.model.results import Trouble
 
 if TYPE_CHECKING:
-    from autograder.bundle import Manifest
+    from autograder.model.bundle import Manifest
 
 # A right answer may be this many times as slow as the solution.
 SLOWNESS = 10

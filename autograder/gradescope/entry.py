@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from autograder.bundle import Bundle
 from autograder.errors import Unreadable
 from autograder.gradescope import outcome
-from autograder.storage import write_atomically
+from autograder.model.bundle import Bundle
+from autograder.model.storage import write_atomically
 
 # Gradescope's defaults. It does not tell an autograder its limits, so otter_config.json does.
 MINUTES = 10
@@ -44,12 +44,12 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     # Imported after the first results.json is written, which can then report a failed import.
     import psutil
 
-    from autograder import needs
-    from autograder.classroom import sources
+    from autograder.engine import dependencies
     from autograder.engine.limits import Limits
     from autograder.engine.settings import EngineSettings
     from autograder.engine.supervisor.engine import Engine
-    from autograder.reading import read_submission
+    from autograder.submissions import file_tree
+    from autograder.submissions.choice import read_submission
 
     _keep_private(root)
     bundle = _unpacked_bundle(root / "source")
@@ -59,10 +59,10 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     last_resort.daemon = True
     last_resort.start()
 
-    files = sources.load([("", sources.DiskItem("submission", root / "submission"))])
+    files = file_tree.load([("", file_tree.DiskItem("submission", root / "submission"))])
     submission = read_submission(files, bundle)
     del files
-    imports = needs.prepare(bundle, [submission]).preload
+    imports = dependencies.prepare(bundle, [submission]).preload
     with Engine(EngineSettings(imports=imports, confined="container")) as engine:
         taken_mb = RESERVED_MB + (psutil.Process().memory_info().rss >> 20)
         free_mb = int(bundle.config.get("gradescope_memory_mb", MEMORY_MB)) - taken_mb

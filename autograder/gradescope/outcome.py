@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from autograder.explain import explain_problem
+from autograder.model.explain import explain_problem
+from autograder.model.results import CellProblem, Grading, Status
 from autograder.otter_compat.results import for_gradescope
-from autograder.results import CellProblem, Grading, Status
 
 MAX_PROBLEMS = 20
 DIGITS = 5

@@ -13,17 +13,16 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 import refcheck
-from autograder import needs
-from autograder.bundle import Bundle, Manifest
-from autograder.libraries import OUR_NAME, installed_for
-from autograder.submission import Submission
+from autograder.engine import dependencies
+from autograder.engine.libraries import OUR_NAME, installed_for
+from autograder.model.bundle import Bundle, Manifest
+from autograder.model.submission import Submission
 
 PACKAGE = Path(__file__).parent.parent
 # Named one by one, because other parts of the package hold solutions.
 CARRIED = (
-    *("__init__", "bundle", "errors", "explain", "libraries", "needs", "results"),
-    *("lazy_import", "storage", "submission", "classroom/__init__", "classroom/sources"),
-    *("engine/**/*", "gradescope/*", "model/*", "otter_compat/*", "reading/**/*"),
+    *("__init__", "errors", "lazy_import"),
+    *("engine/**/*", "gradescope/*", "model/*", "otter_compat/*", "submissions/*"),
 )
 CARRIED_UNDER = "grader"
 ENTRY_POINT = "run_autograder"
@@ -36,17 +35,19 @@ def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> d
     A bundle for a Python that we do not run on keeps otter's entry point.
     """
     bundle = Bundle(entries)
-    environment = yaml.safe_load(entries[needs.ENVIRONMENT])
+    environment = yaml.safe_load(entries[dependencies.ENVIRONMENT])
     python = _pin_python(environment["dependencies"], pins_python)
     if python not in SpecifierSet(_our_pythons()):
         return entries
     wanted = [line for line in metadata.requires(OUR_NAME) or () if "extra ==" not in line]
-    imports = needs.modules_used(bundle, Submission(manifest.release)).union(manifest.imports)
+    imports = dependencies.modules_used(bundle, Submission(manifest.release)).union(
+        manifest.imports
+    )
     _pin_libraries(environment["dependencies"], wanted, imports, python)
     return {
         **entries,
         **_our_code(),
-        needs.ENVIRONMENT: yaml.safe_dump(environment, sort_keys=False).encode(),
+        dependencies.ENVIRONMENT: yaml.safe_dump(environment, sort_keys=False).encode(),
         ENTRY_POINT: Path(__file__).with_name(ENTRY_POINT).read_text("utf-8").encode(),
     }
 

@@ -1,1 +1,1 @@
-"""Runs engines in worker processes, on this machine or on a Dask cluster."""
+"""Grades a class: finds the work, decides what is due, and runs it in workers."""

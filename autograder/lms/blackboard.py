@@ -3,12 +3,12 @@
 import re
 from itertools import takewhile
 
-from autograder.classroom.sources import Item
 from autograder.errors import Unreadable
 from autograder.lms.uploads import Claim, Rule, Upload, fitting, under_two_names
-from autograder.reading.files import decode
-from autograder.reading.notebooks import unix_lines
-from autograder.results import Student
+from autograder.model.results import Student
+from autograder.submissions.file_tree import Item
+from autograder.submissions.files import decode
+from autograder.submissions.notebooks import unix_lines
 
 # The key is TITLE_USERNAME. The word `attempt` may be translated.
 _PATTERN = re.compile(

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from autograder.classroom.sources import Item
 from autograder.lms.uploads import Rule, Upload, fitting
-from autograder.results import Student
+from autograder.model.results import Student
+from autograder.submissions.file_tree import Item
 
 _NO_DASH = r"(?:(?!- ).)"
 # Some sites put no space between the name and its dash. A time has a year, then a clock.

@@ -6,7 +6,6 @@ These names hold no fixed word, so plain ones such as section_1_1001_ols.ipynb f
 import re
 from collections import defaultdict
 
-from autograder.classroom.sources import Item
 from autograder.lms.uploads import (
     Claim,
     Rule,
@@ -16,8 +15,9 @@ from autograder.lms.uploads import (
     normal_name,
     under_two_names,
 )
-from autograder.reading.files import named_as_scratch, named_as_script, named_as_work
-from autograder.results import Student
+from autograder.model.results import Student
+from autograder.submissions.file_tree import Item
+from autograder.submissions.files import named_as_scratch, named_as_script, named_as_work
 
 # Starts a student's id while grading is anonymous. The name is then left out.
 ANONYMOUS = "anon_"

@@ -3,16 +3,16 @@
 import re
 from pathlib import Path
 
-from autograder.classroom.sources import Item
 from autograder.errors import UsageError
 from autograder.lms import blackboard, brightspace, canvas, gradescope, moodle
 from autograder.lms.canvas import unnumbered
 from autograder.lms.uploads import Rule, Upload, normal_name
-from autograder.messages import listed
-from autograder.reading.files import (
+from autograder.model.messages import listed
+from autograder.model.results import Student
+from autograder.submissions.file_tree import Item
+from autograder.submissions.files import (
     shown,
 )
-from autograder.results import Student
 
 __all__ = ["LMS_NAMES", "Rule", "Upload", "lms_key", "plain_id", "recognise", "unnumbered"]
 

@@ -9,8 +9,8 @@ from autograder.errors import UsageError
 from autograder.lms.canvas import ANONYMOUS
 from autograder.lms.matching import Person, match_people
 from autograder.lms.sheet import Line, Sheet
-from autograder.reading.files import encodable
-from autograder.results import Student
+from autograder.model.results import Student
+from autograder.submissions.files import encodable
 
 MAX_GRADEBOOK_BYTES = 50 << 20
 # The header lies within this many cells of the start, below any title.

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from autograder.classroom.sources import Item
 from autograder.errors import Unreadable, UsageError
 from autograder.lms.uploads import Rule, Upload, by_student
-from autograder.reading.files import decode
-from autograder.reading.notebooks import unix_lines
-from autograder.results import Student
+from autograder.model.results import Student
+from autograder.submissions.file_tree import Item
+from autograder.submissions.files import decode
+from autograder.submissions.notebooks import unix_lines
 
 _METADATA = "submission_metadata.yml"
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from autograder.lms.moodle import names_in_download
 from autograder.lms.sheet import Line
-from autograder.results import Student
+from autograder.model.results import Student
 
 # Their downloads carry the id that leads their gradebook's rows.
 _SAME_ID = ("canvas", "moodle", "blackboard")

@@ -4,9 +4,9 @@ import html
 import re
 from dataclasses import replace
 
-from autograder.classroom.sources import Item, ZipItem, walk
 from autograder.lms.uploads import Rule, Upload, by_student, fitting, normal_name
-from autograder.results import Student
+from autograder.model.results import Student
+from autograder.submissions.file_tree import Item, ZipItem, walk
 
 # The default group has no id.
 _PATTERN = re.compile(

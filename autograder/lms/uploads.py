@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from autograder.classroom.sources import Item
-from autograder.reading.files import encodable
-from autograder.results import Student
+from autograder.model.results import Student
+from autograder.submissions.file_tree import Item
+from autograder.submissions.files import encodable
 
 
 @dataclass(frozen=True)

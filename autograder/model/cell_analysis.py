@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from autograder.submission import Cell
+from autograder.model.submission import Cell
 
 # Parsing takes hundreds of bytes for each character, so the rest of a longer cell is not read.
 MAX_CHARACTERS = 100_000

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
+from autograder.model.results import QuestionResult
 from autograder.otter_compat.loading import TEST_FILES, import_module
-from autograder.results import QuestionResult
 
 # Otter's own class for these settings loads pandas and nbconvert, which the memory is needed for.
 _OTTERS_DEFAULTS = {

@@ -7,7 +7,7 @@ from autograder.engine.framing import LENGTH
 from autograder.engine.limits import Limits, ProcessStopped
 from autograder.engine.process.scratch import ScratchFolder
 from autograder.engine.process.watchdog import Watchdog
-from autograder.results import Trouble
+from autograder.model.results import Trouble
 
 POLL_SECONDS = 0.05
 # A tight limit on memory is polled more often, so that it is not passed by much.

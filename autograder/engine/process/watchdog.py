@@ -10,7 +10,7 @@ import psutil
 
 from autograder.engine.limits import Limits, ProcessStopped
 from autograder.engine.process.scratch import ScratchFolder
-from autograder.results import Trouble
+from autograder.model.results import Trouble
 
 # Processes too short-lived to be measured must not buy unlimited time.
 MIN_SHARE_CHARGED = 0.02

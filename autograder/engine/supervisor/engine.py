@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from autograder.bundle import Bundle
 from autograder.engine.limits import Limits, ProcessStopped
 from autograder.engine.process.launcher import Launcher
 from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor.notebook_run import CellRun, NotebookRun, RunPlan, SkippedTooSoon
 from autograder.engine.supervisor.retry_policy import RetryPolicy
 from autograder.engine.supervisor.suite import TestSuite
-from autograder.results import CellProblem, Grading
-from autograder.submission import Submission
+from autograder.model.bundle import Bundle
+from autograder.model.results import CellProblem, Grading
+from autograder.model.submission import Submission
 from refcheck.attempt import clip
 from refcheck.records import Trial
 

@@ -15,8 +15,8 @@ from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
 from autograder.engine.supervisor.scoring import QuestionScore, Verdict
 from autograder.engine.supervisor.suite import Question, Test, TestSuite
 from autograder.model.cell_analysis import analyze
-from autograder.results import CellProblem, Trouble
-from autograder.submission import Cell, Submission
+from autograder.model.results import CellProblem, Trouble
+from autograder.model.submission import Cell, Submission
 from refcheck import plain, records
 from refcheck.attempt import Attempt, Remote, clip
 from refcheck.checks import HIDDEN_FAILURE

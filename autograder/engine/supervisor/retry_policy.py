@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from autograder.engine.limits import Limits
-from autograder.results import Trouble
+from autograder.model.results import Trouble
 
 # A submission that keeps running out of time gets less of it for each further cell or test.
 PATIENCE_FOR_CELLS = 3

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograder.engine.supervisor.suite import Question
-from autograder.results import CaseResult, QuestionResult, Trouble
+from autograder.model.results import CaseResult, QuestionResult, Trouble
 from refcheck.records import Trial
 
 ONLY_PUBLIC_HINT = (

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.bundle import RECORDS, Bundle
 from autograder.errors import UsageError
+from autograder.model.bundle import RECORDS, Bundle
 from autograder.model.cell_analysis import analyze
+from autograder.model.submission import Cell
 from autograder.otter_compat.test_files import ParsedTestFile
-from autograder.submission import Cell
 from refcheck import records
 
 # Methods whose results are final only once matplotlib has drawn the figure.

@@ -1,0 +1,1 @@
+"""Measures how good an assignment's tests are."""

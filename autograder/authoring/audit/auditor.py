@@ -1,0 +1,235 @@
+"""Tests the tests: grades right answers, mistakes, mutants, and the solution under many seeds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.authoring.audit.mutants import Mutant, marks_in, mutants_of
+from autograder.authoring.build.pipeline import (
+    PROOF_SEED,
+    Assignment,
+    assemble,
+    brief_limits,
+    engine_settings,
+)
+from autograder.authoring.sample_answers import SampleAnswer
+from autograder.authoring.sources import BuildError, find_sources
+from autograder.engine.limits import Limits
+from autograder.engine.settings import EngineSettings
+from autograder.engine.supervisor.engine import Engine
+from autograder.errors import require_above_zero
+from autograder.grading.workers.pool import start_pool
+from autograder.model.bundle import Bundle
+from autograder.model.results import Progress, QuestionResult
+from autograder.model.submission import Submission
+
+SEEDS = 30
+# A mutant that is stopped counts as caught, so its limit can be tighter than a mistake's.
+MUTANT_SECONDS = 0.25
+
+
+@dataclass
+class Tally:
+    """How many were graded as they should be, out of how many."""
+
+    good: int = 0
+    total: int = 0
+
+    def count(self, is_good: bool) -> None:
+        self.good, self.total = self.good + is_good, self.total + 1
+
+
+@dataclass
+class Row:
+    possible: float
+    untouched: float
+    right: Tally = field(default_factory=Tally)
+    mistakes: Tally = field(default_factory=Tally)
+    hints: Tally = field(default_factory=Tally)
+    mutants: Tally = field(default_factory=Tally)
+    equivalent: int = 0
+    seeds: Tally = field(default_factory=Tally)
+
+
+@dataclass
+class Audit:
+    name: str
+    # By autograded question.
+    rows: dict[str, Row] = field(default_factory=dict)
+    # Wrong verdicts, wrong hints, flaky tests and points for no work.
+    faults: list[str] = field(default_factory=list)
+    # Mutants that got full marks and are not marked as equivalent.
+    survivors: list[Mutant] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not self.faults
+
+
+@dataclass(frozen=True)
+class _AuditRun:
+    """One grading. The question `first` is tried alone first: a mutant that fails it is caught."""
+
+    assignment: int
+    submission: Submission
+    limits: Limits
+    seed: int = 0
+    first: str = ""
+
+
+# Each question's result, and why each of its tests failed.
+_Outcome = list[tuple[QuestionResult, tuple[str, ...]]]
+
+
+def audit(
+    course: str | Path = ".",
+    names: Iterable[str | Path] = (),
+    *,
+    seeds: int = SEEDS,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    progress: Progress | None = None,
+) -> list[Audit]:
+    """Audit the named assignments or notebooks, by default all, as a build would now make them."""
+    require_above_zero(jobs=jobs, timeout=timeout)
+    sources = find_sources(course, names)
+    audits = {source: Audit(source.name) for source in sources}
+    assignments = []
+    with start_pool(engine_settings(sources)) as pool:
+        for source in sources:
+            try:
+                assignments.append(pool.call(assemble, source, timeout))
+            except BuildError as refusal:
+                audits[source].faults += refusal.reasons
+    subjects = [
+        (index, subject)
+        for index, assignment in enumerate(assignments)
+        for subject in _subjects(assignment, seeds)
+    ]
+    runs = [_audit_run(index, assignments[index], subject, timeout) for index, subject in subjects]
+    bundles = [each.bundle for each in assignments]
+    imports = {name for bundle in bundles for name in bundle.manifest.imports}
+    settings = EngineSettings(imports=tuple(sorted(imports)), confined=False, jobs=jobs)
+    outcomes: dict[int, _Outcome] = {}
+    with start_pool(settings, bundles, at_most=len(runs)) as pool:
+        for key, outcome in pool.map(_grade, enumerate(runs)):
+            outcomes[key] = outcome
+            if progress:
+                progress(len(outcomes), len(runs))
+    for index, assignment in enumerate(assignments):
+        graded = [(each, outcomes[key]) for key, (at, each) in enumerate(subjects) if at == index]
+        _judge(audits[assignment.source], assignment, graded)
+    return list(audits.values())
+
+
+def _subjects(assignment: Assignment, seeds: int) -> list[SampleAnswer | Mutant | int]:
+    """A number stands for the solution under that seed."""
+    if not assignment.untouched:
+        return []
+    return [*assignment.answers, *mutants_of(assignment), *range(seeds)]
+
+
+def _audit_run(
+    number: int, assignment: Assignment, subject: SampleAnswer | Mutant | int, timeout: float | None
+) -> _AuditRun:
+    bundle, slowest = assignment.bundle, assignment.slowest_step_seconds
+    usual = Limits.derive(bundle.manifest, timeout)
+    if isinstance(subject, int):
+        return _AuditRun(number, assignment.solution, usual, seed=subject)
+    if isinstance(subject, Mutant):
+        limits = brief_limits(bundle, slowest, floor=MUTANT_SECONDS)
+        return _AuditRun(number, subject.submission, limits, first=subject.cell.question)
+    # A hint must also hold for other random numbers than it was recorded with.
+    limits = usual if subject.is_right else brief_limits(bundle, slowest, subject.source)
+    return _AuditRun(number, subject.submission, limits, seed=PROOF_SEED)
+
+
+def _grade(
+    engine: Engine, bundles: list[Bundle], item: tuple[int, _AuditRun]
+) -> tuple[int, _Outcome]:
+    key, run = item
+    for only in [[run.first], None] if run.first else [None]:
+        bundle = bundles[run.assignment]
+        found = engine.grade_in_detail(bundle, run.submission, run.limits, seed=run.seed, only=only)
+        if any(map(_loses, found.grading.questions)):
+            break
+    return key, [(each, found.messages[each.name]) for each in found.grading.questions]
+
+
+def _loses(question: QuestionResult) -> bool:
+    return question.score < question.possible
+
+
+def _judge(
+    report: Audit,
+    assignment: Assignment,
+    graded: list[tuple[SampleAnswer | Mutant | int, _Outcome]],
+) -> None:
+    untouched = {each.name: each for each in assignment.untouched}
+    for name in filter(untouched.__contains__, assignment.bundle.manifest.order):
+        row = report.rows[name] = Row(untouched[name].possible, untouched[name].score)
+        if row.untouched:
+            report.faults.append(f"{name}: the untouched release earns {_share(untouched[name])}.")
+    unused = {(cell.number, mark) for cell in assignment.origins if cell for mark in marks_in(cell)}
+    flaky: dict[str, list[int]] = defaultdict(list)
+    for subject, outcome in graded:
+        if isinstance(subject, SampleAnswer):
+            report.faults += _judge_answer(report.rows[subject.question], subject, outcome)
+        elif isinstance(subject, Mutant):
+            caught = any(_loses(question) for question, _ in outcome)
+            row = report.rows.get(subject.cell.question, Row(0, 0))
+            if not caught and subject.is_marked:
+                row.equivalent += 1
+                unused.discard((subject.cell.number, subject.label))
+            else:
+                row.mutants.count(caught)
+                if not caught:
+                    report.survivors.append(subject)
+        else:
+            for question, _ in outcome:
+                failed = [at for at, case in enumerate(question.cases) if not case.passed]
+                report.rows[question.name].seeds.count(not failed)
+                for at in failed:
+                    flaky[str(assignment.tests[question.name][at])].append(subject)
+    report.faults += [
+        f"{cell}: this test is flaky. The solution fails it under {len(seeds)} of the seeds, "
+        f"first under {seeds[0]}."
+        for cell, seeds in flaky.items()
+    ]
+    report.notes += [
+        f"Cell {number}: `# EQUIVALENT: {mark}` names no surviving mutant. Remove it."
+        for number, mark in sorted(unused)
+    ]
+
+
+def _judge_answer(row: Row, answer: SampleAnswer, outcome: _Outcome) -> Iterator[str]:
+    who = f"{answer.question}: the {'right answer' if answer.is_right else 'mistake'} {answer.name}"
+    own = next(question for question, _ in outcome if question.name == answer.question)
+    wrongly = [
+        (question, next(filter(None, messages), ""))
+        for question, messages in outcome
+        if (question is not own and _loses(question))
+        or (answer.is_right and not all(case.passed for case in question.cases))
+    ]
+    for question, message in wrongly:
+        yield f"{who} gets {_share(question)} in {question.name}.\n{message}".strip()
+    if answer.is_right:
+        row.right.count(not wrongly)
+        return
+    row.mistakes.count(_loses(own) and not wrongly)
+    if not _loses(own):
+        yield f"{who} gets full marks. Add a test that it fails."
+    if answer.hint:
+        row.hints.count(own.hint == answer.hint)
+        if _loses(own) and own.hint != answer.hint:
+            got = f"the hint of {own.mistake}" if own.mistake else "no hint"
+            yield (
+                f"{who} gets {got}. A hint needs reference checks that tell its mistake from "
+                "every other, and that it fails in the same way on each run."
+            )
+
+
+def _share(question: QuestionResult) -> str:
+    return f"{question.score:g} of {question.possible:g} points"

@@ -1,0 +1,1 @@
+"""From a source notebook to a release and a bundle."""

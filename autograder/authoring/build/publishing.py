@@ -1,0 +1,87 @@
+"""Puts a release and its bundle in their places, or says how the release there differs."""
+
+import contextlib
+import hashlib
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.authoring.build.pipeline import Assignment
+from autograder.authoring.build.release_history import save_history
+from autograder.authoring.settings import LITTER
+from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+
+LEDGER_VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Ledger:
+    """Digests of the files that the last build wrote, which the next may replace."""
+
+    version: int
+    digests: frozenset[str]
+
+
+def differences(assignment: Assignment) -> list[str]:
+    """The files in which the release folder differs from what a build would leave."""
+    present = _read_folder(assignment.source.release)
+    present = {name: data for name, data in present.items() if LITTER.isdisjoint(name.split("/"))}
+    # Git may change line ends when it checks files out.
+    old, new = (
+        {name: data.replace(b"\r\n", b"\n") for name, data in files.items()}
+        for files in (present, assignment.release)
+    )
+    return sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+
+
+def publish(assignment: Assignment) -> list[str]:
+    """Writes both, and returns notes."""
+    source, release = assignment.source, assignment.release
+    ledger = source.bundle.with_name(f".{source.name}.json")
+    ours = _read_ledger(ledger)
+    present = _read_folder(source.release)
+    outdated = [name for name, data in present.items() if release.get(name) != data]
+    foreign = [name for name in outdated if _digest(present[name]) not in ours]
+    foreign = [name for name in foreign if "__pycache__" not in name]
+    notes = []
+    if foreign:
+        shelf = source.bundle.parent / "replaced"
+        shelf.mkdir(parents=True, exist_ok=True)
+        kept = Path(tempfile.mkdtemp(prefix=time.strftime(f"{source.name}-%F-"), dir=shelf))
+        for name in foreign:
+            write_atomically(kept / name, present[name], durable=True)
+        listed = ", ".join(foreign[:5]) + ", ..." * (len(foreign) > 5)
+        notes.append(
+            f"The release held files that no build here wrote ({listed}). They are now in "
+            f"{kept.relative_to(source.course)}."
+        )
+    save_history(assignment)
+    write_atomically(source.bundle, assignment.bundle.to_zip())
+    for name in set(outdated) - release.keys():
+        (source.release / name).unlink()
+    for folder in sorted(source.release.glob("*/**/"), reverse=True):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+    for name, data in release.items():
+        if present.get(name) != data:
+            write_atomically(source.release / name, data)
+    digests = sorted(map(_digest, release.values()))
+    write_atomically(ledger, to_json({"version": LEDGER_VERSION, "digests": digests}))
+    return notes
+
+
+def _read_ledger(path: Path) -> frozenset[str]:
+    try:
+        return from_json(path.read_bytes(), _Ledger, version=LEDGER_VERSION, source=path).digests
+    except (OSError, Damaged):
+        return frozenset()
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

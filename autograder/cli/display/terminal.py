@@ -1,0 +1,45 @@
+"""Terminal output shared by the commands."""
+
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+
+from autograder.model.results import Progress
+
+# A student's name may not fit the terminal's encoding.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
+# Students' text stays text: no markup, emoji codes or highlighting.
+console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """`text` without the control characters that would steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """Yields a function to call with (done, total)."""
+    from rich import progress
+
+    errors = Console(stderr=True)
+    # No refresh thread: workers are forked while the bar shows.
+    with progress.Progress(
+        *progress.Progress.get_default_columns(),
+        progress.MofNCompleteColumn(),
+        console=errors,
+        auto_refresh=False,
+        transient=True,
+        disable=not errors.is_terminal,
+    ) as bar:
+        task = bar.add_task(label, total=None)
+
+        def show(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total, refresh=done % (total // 200 + 1) == 0)
+
+        yield show

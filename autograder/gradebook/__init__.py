@@ -1,0 +1,1 @@
+"""The results folder: attempts, results, marks, totals and their export."""

@@ -1,0 +1,260 @@
+"""The results folder: everything that `report`, `mark` and `export` need."""
+
+import contextlib
+import hashlib
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+
+from autograder.errors import UsageError
+from autograder.gradebook.attempts import ATTEMPTS_VERSION, Attempt, Attempts
+from autograder.model.bundle import Bundle
+from autograder.model.results import RESULT_VERSION, Result
+from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+from autograder.model.submission import Cell, Submission
+
+RUN_VERSION = 2
+WORK_VERSION = 1
+_OWN_NAMES = re.compile(
+    r"grades\.csv|(run|marks|mark_history|attempts)\.json|bundle\.zip"
+    r"|students|work|outputs|removed",
+    re.IGNORECASE,
+)
+_REMAKE = "Run `autograder grade` again to mend it."
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    points: float
+    written: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """The assignment and settings of the latest `grade` into this folder."""
+
+    version: int = RUN_VERSION
+    assignment: str
+    columns: tuple[Column, ...]
+    # Otter's settings of the same names, which apply to the autograded points.
+    points_possible: float | None = None
+    score_threshold: float | None = None
+    timeout: float | None = None
+    confined: bool = True
+    # The modules that the template imported.
+    imports: tuple[str, ...] = ()
+    grader_digest: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WorkFiles:
+    version: int = WORK_VERSION
+    # Path -> digest under files/, since a whole class often hands in the same data.
+    files: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Work(_WorkFiles):
+    name: str
+    cells: tuple[Cell, ...]
+
+
+def file_stem(student_id: str) -> str:
+    """A name that is safe in paths and links, and distinct even where case is ignored."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,79}", student_id):
+        return student_id
+    readable = re.sub(r"[^A-Za-z0-9_-]+", "_", student_id)[:60].strip("_-")
+    return f"{readable}~{hashlib.sha256(ascii(student_id).encode()).hexdigest()[:10]}"
+
+
+@dataclass(frozen=True)
+class ResultsFolder:
+    path: Path
+
+    @property
+    def grades_path(self) -> Path:
+        return self.path / "grades.csv"
+
+    @property
+    def run_path(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def attempts_path(self) -> Path:
+        return self.path / "attempts.json"
+
+    @property
+    def _bundle_path(self) -> Path:
+        return self.path / "bundle.zip"
+
+    def result_path(self, student_id: str) -> Path:
+        return self.path / "students" / f"{file_stem(student_id)}.json"
+
+    def _result_paths(self) -> list[Path]:
+        return sorted(self.path.glob("students/*.json"))
+
+    def _work_path(self, student_id: str) -> Path:
+        return self.path / "work" / f"{file_stem(student_id)}.json"
+
+    def _file_path(self, digest: str) -> Path:
+        return self.path / "work" / "files" / digest
+
+    def owns(self, path: Path) -> bool:
+        """Whether writing to `path` would damage these results."""
+        path, top = path.resolve(), self.path.resolve()
+        return top in path.parents and bool(_OWN_NAMES.fullmatch(path.relative_to(top).parts[0]))
+
+    def run(self) -> Run:
+        if self.run_path.is_file():
+            return _read(self.run_path, Run, RUN_VERSION)
+        near = [
+            *self.path.parent.glob("run.json"),
+            *self.path.glob("*/run.json"),
+            Path("results", self.path.name, "run.json"),
+        ]
+        meant = " or ".join(sorted({str(path.parent) for path in near if path.is_file()}))
+        advice = f"Did you mean {meant}?" if meant else "Run `autograder grade` first."
+        raise UsageError(f"{self.path} holds no results. {advice}")
+
+    def intact_run(self) -> Run | None:
+        with contextlib.suppress(UsageError, Damaged):
+            return self.run()
+        return None
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """A second `grade` waits here, and then finds the first one's work done."""
+        taken = [part for part in ("students", "work", "bundle.zip") if (self.path / part).exists()]
+        if taken and not (self.path / ".grade.lock").exists() and not self.run_path.exists():
+            raise UsageError(f"{self.path} has its own {taken[0]}. Give --out another folder.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / ".grade.lock"):
+            for part in ("students", "work", "work/files"):
+                for draft in (self.path / part).glob(".*.tmp"):
+                    draft.unlink()
+            yield
+
+    def has_bundle(self) -> bool:
+        return zipfile.is_zipfile(self._bundle_path)
+
+    def bundle(self) -> Bundle:
+        if not self.has_bundle():
+            raise Damaged(f"{self._bundle_path} is damaged or gone. {_REMAKE}")
+        return Bundle(Bundle.load(self._bundle_path).entries, self.run().assignment)
+
+    def save_run(self, run: Run, bundle: Bundle) -> None:
+        write_atomically(self._bundle_path, bundle.to_zip())
+        write_atomically(self.run_path, to_json(run))
+
+    def attempts(self) -> Attempts | None:
+        """None for a folder of version 1, until it is next graded."""
+        if not self.attempts_path.exists():
+            return None
+        data, path = self.attempts_path.read_bytes(), self.attempts_path
+        try:
+            return from_json(data, Attempts, version=ATTEMPTS_VERSION, source=path)
+        except Damaged as error:
+            advice = "Mend it or restore a backup. Without it, only the counted attempts are kept."
+            raise Damaged(f"{error}. {advice}") from error
+
+    def save_attempts(self, attempts: Attempts) -> None:
+        write_atomically(self.attempts_path, to_json(attempts), durable=True)
+
+    def results(self) -> list[Result]:
+        """One for each row, by id. Work that is still to be graded has no score."""
+        digest, attempts = self.run().grader_digest, self.attempts()
+        results = list(map(read_result, self._result_paths()))
+        if attempts:
+            results = attempts.results(results)
+        return sorted((each.as_of(digest) for each in results), key=lambda each: each.student.id)
+
+    def intact_results(self) -> Iterator[Result]:
+        """A power cut can leave a result empty; `grade` then makes it again."""
+        for path in self._result_paths():
+            with contextlib.suppress(Damaged):
+                yield read_result(path)
+
+    def has_submission(self, student_id: str) -> bool:
+        with contextlib.suppress(Damaged):
+            work = _read(self._work_path(student_id), _WorkFiles, WORK_VERSION)
+            return all(self._file_path(digest).is_file() for digest in work.files.values())
+        return False
+
+    def submission(self, student_id: str) -> Submission:
+        """The work behind a `graded` result."""
+        return self._submission_in(self._work_path(student_id))
+
+    def _submission_in(self, path: Path) -> Submission:
+        work = _read(path, _Work, WORK_VERSION)
+        return Submission(work.cells, self._stored(work.files), work.name)
+
+    def store_submission(self, student_id: str) -> str:
+        """Keeps a copy of the work behind a result, and returns its key."""
+        return self.store(self._work_path(student_id).read_bytes())
+
+    def work_of(self, attempt: Attempt) -> dict[str, bytes] | Submission:
+        if attempt.cells:
+            return self._submission_in(self._file_path(attempt.cells))
+        if attempt.has_work and not attempt.files:
+            raise Damaged("No copy of this work was kept.")
+        return self._stored(attempt.files)
+
+    def save_submission(self, student_id: str, submission: Submission | None) -> None:
+        """Call this before `save_result`, so that a result on disk always has its work."""
+        if submission is None:
+            self._work_path(student_id).unlink(missing_ok=True)
+            return
+        digests = {name: self.store(data) for name, data in submission.files.items()}
+        work = _Work(name=submission.name, cells=submission.cells, files=digests)
+        write_atomically(self._work_path(student_id), to_json(work))
+
+    def save_result(self, result: Result) -> None:
+        write_atomically(self.result_path(result.student.id), to_json(result))
+
+    def remove_result(self, student_id: str) -> None:
+        (self.path / "removed").mkdir(exist_ok=True)
+        path = self.result_path(student_id)
+        path.replace(self.path / "removed" / path.name)
+
+    def store(self, data: bytes) -> str:
+        """Keeps one copy of `data`, and returns its key."""
+        path = self._file_path(hashlib.sha256(data).hexdigest())
+        # A power cut can leave a copy empty.
+        if not path.exists() or path.stat().st_size != len(data):
+            write_atomically(path, data)
+        return path.name
+
+    def _stored(self, keys: dict[str, str]) -> dict[str, bytes]:
+        with _remaking():
+            files = {name: self._file_path(key).read_bytes() for name, key in keys.items()}
+            for name, key in keys.items():
+                if hashlib.sha256(files[name]).hexdigest() != key:
+                    raise Damaged(f"{self._file_path(key)} is damaged")
+        return files
+
+
+def read_result(path: Path) -> Result:
+    return _read(path, Result, RESULT_VERSION)
+
+
+def _read(path: Path, kind: type[T], version: int) -> T:
+    with _remaking():
+        return from_json(path.read_bytes(), kind, version=version, source=path)
+
+
+@contextlib.contextmanager
+def _remaking() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise Damaged(f"{error.filename} is gone. {_REMAKE}") from error
+    except Damaged as error:
+        raise Damaged(f"{error}. {_REMAKE}") from error

@@ -1,0 +1,1 @@
+"""From the paths given to `grade` to each student's attempts."""

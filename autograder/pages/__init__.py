@@ -1,1 +1,0 @@
-"""HTML for people: feedback, the class report and marking."""

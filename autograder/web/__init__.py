@@ -1,0 +1,1 @@
+"""HTML for people: the class report, feedback and the marking pages."""

@@ -1,0 +1,301 @@
+"""The marking pages and what their forms do."""
+
+from typing import Any, TypeVar
+
+import msgspec
+from flask import Flask, abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from autograder.errors import AutograderError, UsageError
+from autograder.gradebook.folder import ResultsFolder
+from autograder.gradebook.grades import rows_of, write_grades
+from autograder.gradebook.marks import Override
+from autograder.model.results import Result, Status
+from autograder.submissions.markdown import render_markdown
+from autograder.submissions.written_answers import (
+    ANSWERS_VERSION,
+    NOT_ASKED,
+    UNTOUCHED,
+    find_answers,
+)
+from autograder.web.marking import claims, saving
+from autograder.web.marking.saving import AnswerView, Conflict, ScoreView
+from autograder.web.marking.session import (
+    Desk,
+    Pile,
+    Stack,
+    alias,
+    current_results,
+    parse_points,
+    short_digest,
+)
+from autograder.web.markup import render_prompt
+from autograder.web.outputs import Outputs, Runner
+from autograder.web.templating import render
+
+GONE = "Nobody has this answer at present. The work has changed, or is being graded."
+
+View = TypeVar("View", AnswerView, ScoreView)
+
+
+class Marking:
+    def __init__(self, folder: ResultsFolder, runner: Runner) -> None:
+        self.folder, self.runner = folder, runner
+
+    def attach(self, app: Flask) -> None:
+        answer, student = "/questions/<int:number>/<digest>", "/students/<key>"
+        app.get("/")(self.home)
+        app.get("/questions")(self.overview)
+        app.get("/questions/<int:number>")(self.question)
+        app.get(answer)(self.answer)
+        app.post(answer)(self.save_mark)
+        app.get("/students")(self.students)
+        app.get(student)(self.student)
+        app.post(student)(self.save_override)
+        app.before_request(self._leave)
+        app.url_defaults(_keep_names)
+        for kind in (HTTPException, AutograderError, OSError):
+            app.register_error_handler(kind, _explain)
+
+    def start(self) -> None:
+        """Updates `grades.csv`, and draws the plots of answers that hold code, in marking order."""
+        desk = self._updated()
+        release = desk.bundle.manifest.release
+        results = [
+            pile.results[0]
+            for stack in desk.stacks
+            if any(c.kind == "code" for c in release[stack.question.start : stack.question.stop])
+            for pile in stack.left()
+            if pile.digest not in (UNTOUCHED, NOT_ASKED)
+        ]
+        self.runner.prepare(desk.bundle, results)
+
+    def home(self) -> ResponseReturnValue:
+        """Where marking left off."""
+        desk = Desk(self.folder)
+        if left := [(stack, pile) for stack in desk.stacks for pile in stack.left()]:
+            return self._go_to_free(left) or _go_to_answer(*left[0], tab=claims.new_tab())
+        return _go("overview")
+
+    def overview(self) -> bytes:
+        # The page says that grades.csv is up to date.
+        return _page(self._updated(), "overview.html")
+
+    def question(self, number: int) -> ResponseReturnValue:
+        stack = _stack(Desk(self.folder), number)
+        if not (piles := stack.left() or stack.piles):
+            return _go("overview")
+        free = self._go_to_free([(stack, pile) for pile in stack.left()])
+        return free or _go_to_answer(stack, piles[0], tab=claims.new_tab())
+
+    def answer(self, number: int, digest: str) -> bytes:
+        desk = Desk(self.folder)
+        return self._answer_page(desk, _stack(desk, number), digest)
+
+    def _answer_page(
+        self, desk: Desk, stack: Stack, digest: str, problem: Exception | None = None
+    ) -> bytes:
+        if (place := stack.place(digest)) is None:
+            raise problem or abort(404, GONE)
+        question, pile, bundle = stack.question, stack.piles[place], desk.bundle
+        result, marks = pile.results[0], desk.finder.marks
+        submission = self.folder.submission(result.student.id)
+        answer = find_answers(bundle.manifest, submission)[question.name]
+        has_code = any(cell.kind == "code" for cell in answer.cells.values())
+        stored = marks.answers.get(question.name, {}).get(digest)
+        view = AnswerView.of(desk.columns[question.name], pile, stored)
+        # Version 1 may have put different pictures in one pile, but not in a pile of one.
+        alone = result.answers_version < ANSWERS_VERSION and len(pile.results) == 1
+        tab = request.args.get("tab")
+        return _page(
+            desk,
+            "answer.html",
+            stack=stack,
+            place=place,
+            pile=pile,
+            prompt=render_prompt(question, bundle),
+            model_answer=render_markdown(question.model_answer, bundle.support_files),
+            answer=answer,
+            not_asked=answer.digest == NOT_ASKED,
+            markable=answer.digest == digest or alone,
+            files=submission.files,
+            outputs=self.runner.outputs(bundle, result) if has_code else Outputs(),
+            saved=marks.comments.get(question.name, []),
+            view=_view_field(view, problem),
+            tab=tab or claims.new_tab(),
+            open_elsewhere=tab and claims.claim(self.folder, tab, (question.name, digest)),
+            problem=problem,
+        )
+
+    def save_mark(self, number: int, digest: str) -> ResponseReturnValue:
+        desk, form = Desk(self.folder), request.form
+        view = _posted(AnswerView) if "view" in form else _unmarked_view(desk, number, digest)
+        problem = None
+        try:
+            if "forget" in form:
+                saving.forget_comment(desk, view.question, form["forget"])
+            elif "clear" in form:
+                saving.clear_mark(desk, view, digest)
+            else:
+                points = parse_points(form.get("points", ""), view.out_of)
+                comment = form.get("comment", "").replace("\r\n", "\n").strip()
+                saving.give_mark(desk, view, digest, points, comment, reuse="reuse" in form)
+        except (UsageError, Conflict) as error:
+            problem = error
+        desk, draft = self._updated(), f"{view.question}/{digest}"
+        # A rebuild may have given the question another number, or removed it.
+        stack = next((each for each in desk.stacks if each.question.name == view.question), None)
+        if not stack:
+            return _explain(problem) if problem else _go("overview", saved=draft)
+        if problem or "forget" in form:
+            return self._answer_page(desk, stack, digest, problem), _status(problem)
+        if "clear" in form:
+            return _go("answer", number=stack.number, digest=digest, tab=request.args.get("tab"))
+        claims.release(self.folder, request.args.get("tab", ""))
+        left = [(stack, pile) for pile in stack.left(digest)]
+        return self._go_to_free(left, saved=draft) or _go("overview", saved=draft)
+
+    def students(self) -> bytes:
+        desk = Desk(self.folder)
+        rows = rows_of(desk.run, desk.finder, desk.results)
+        if not _names_shown():
+            rows.sort(key=lambda row: alias(row.result))
+        return _page(desk, "students.html", rows=rows)
+
+    def student(self, key: str, problem: Exception | None = None) -> bytes:
+        desk = Desk(self.folder)
+        result = _result(desk, key)
+        if problem and request.form["question"] not in result.scores:
+            raise problem
+        has_work = result.status == Status.GRADED or result.answers
+        return _page(
+            desk,
+            "student.html",
+            row=rows_of(desk.run, desk.finder, [result])[0],
+            questions={question.name: question for question in result.grading.questions},
+            views={
+                name: _view_field(ScoreView.of(column, result, desk.finder.marks), problem)
+                for name, column in desk.columns.items()
+                if name in result.scores
+            },
+            submission=self.folder.submission(result.student.id) if has_work else None,
+            outputs=self.runner.outputs(desk.bundle, result) if has_work else Outputs(),
+            problem=problem,
+        )
+
+    def save_override(self, key: str) -> ResponseReturnValue:
+        desk, form, view = Desk(self.folder), request.form, _posted(ScoreView)
+        student, override = _result(desk, key).student.id, None
+        try:
+            if "clear" not in form:
+                points = parse_points(form["points"], view.out_of)
+                if not (reason := form["reason"].strip()):
+                    raise UsageError("Give a reason. The student will see it.")
+                override = Override(points, reason, view.submission, view.out_of, view.autograded)
+            saving.set_override(desk, view, student, override)
+        except (UsageError, Conflict) as error:
+            return self.student(key, error), _status(error)
+        self._updated()
+        return _go("student", key=key, saved=f"{view.question}/{key}" if override else None)
+
+    def _updated(self) -> Desk:
+        write_grades(self.folder, current_results(self.folder))
+        return Desk(self.folder)
+
+    def _leave(self) -> None:
+        if tab := request.args.get("leaving"):
+            claims.release(self.folder, tab)
+
+    def _go_to_free(
+        self, left: list[tuple[Stack, Pile]], **values: str
+    ) -> ResponseReturnValue | None:
+        """The id is new each time, so that a tab and its duplicate part ways."""
+        answers = {(stack.question.name, pile.digest): (stack, pile) for stack, pile in left}
+        free = claims.claim_first(self.folder, tab := claims.new_tab(), answers)
+        return _go_to_answer(*answers[free], tab=tab, **values) if free else None
+
+
+def _stack(desk: Desk, number: int) -> Stack:
+    if not 1 <= number <= len(desk.stacks):
+        abort(404, "There is no such question.")
+    return desk.stacks[number - 1]
+
+
+def _result(desk: Desk, key: str) -> Result:
+    found = next((result for result in desk.results if alias(result) == key), None)
+    return found or abort(404, "There is no such student.")
+
+
+def _posted(kind: type[View]) -> View:
+    try:
+        return msgspec.json.decode(request.form["view"], type=kind)
+    except msgspec.DecodeError:
+        abort(400, "This form is damaged. Open the page again.")
+
+
+def _unmarked_view(desk: Desk, number: int, digest: str) -> AnswerView:
+    """Whoever sends no view has seen no mark."""
+    stack = _stack(desk, number)
+    if (place := stack.place(digest)) is None:
+        abort(404, GONE)
+    return AnswerView.of(desk.columns[stack.question.name], stack.piles[place], None)
+
+
+def _view_field(view: AnswerView | ScoreView, problem: Exception | None) -> str:
+    """A form that comes back with what was typed keeps its view, until it shows the other mark."""
+    posted = "view" in request.form and request.form.get("question") == view.question
+    if posted and not isinstance(problem, Conflict):
+        return request.form["view"]
+    return msgspec.json.encode(view).decode()
+
+
+def _page(desk: Desk, template: str, **values: object) -> bytes:
+    return render(
+        template,
+        desk=desk,
+        run=desk.run,
+        folder_id=short_digest(desk.folder.path.resolve()),
+        request=request,
+        url=url_for,
+        alias=alias,
+        label=lambda result: (
+            result.student.label if _names_shown() else f"Submission {alias(result)}"
+        ),
+        new_tab=claims.new_tab,
+        names=_names_shown(),
+        **values,
+    )
+
+
+def _names_shown() -> bool:
+    return request.args.get("names") == "shown"
+
+
+def _keep_names(endpoint: str, values: dict[str, object]) -> None:
+    if _names_shown():
+        values.setdefault("names", "shown")
+
+
+def _go(endpoint: str, **values: Any) -> ResponseReturnValue:
+    return redirect(url_for(endpoint, **values), 303)
+
+
+def _go_to_answer(stack: Stack, pile: Pile, /, **values: str) -> ResponseReturnValue:
+    return _go("answer", number=stack.number, digest=pile.digest, **values)
+
+
+def _status(problem: Exception | None) -> int:
+    if isinstance(problem, HTTPException):
+        return problem.code or 500
+    return {type(None): 200, UsageError: 400, Conflict: 409}.get(type(problem), 500)
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    code = _status(error)
+    message = error.description if isinstance(error, HTTPException) else str(error)
+    # A link would give the token to whoever was refused.
+    home = None if code == 403 else url_for("home")
+    typed = [text for name in ("points", "comment", "reason") if (text := request.form.get(name))]
+    other = error.text if isinstance(error, Conflict) else ""
+    return render("problem.html", message=message, other=other, typed=typed, home=home), code

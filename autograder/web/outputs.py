@@ -1,0 +1,153 @@
+"""What a submission prints and draws. Grading renders no plots, so pages run it once more.
+
+No test runs here, so nothing in these outputs can come from a hidden case.
+"""
+
+import threading
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.engine.limits import Limits
+from autograder.engine.sandbox.requirements import require_protection
+from autograder.engine.settings import EngineSettings
+from autograder.errors import AutograderError, UsageError
+from autograder.gradebook.folder import ResultsFolder, Run
+from autograder.grading.workers.pool import start_pool
+from autograder.model.bundle import Bundle, digest_files
+from autograder.model.results import CellProblem, Result, Trouble
+from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+
+if TYPE_CHECKING:
+    from autograder.engine.supervisor.engine import Engine
+
+OUTPUTS_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str = ""
+    figures: tuple[bytes, ...] = ()
+    problem: CellProblem | None = None
+
+
+@dataclass(frozen=True)
+class Outputs:
+    version: int = OUTPUTS_VERSION
+    # By the cell's index, for the cells that gave any.
+    cells: dict[int, Output] = field(default_factory=dict)
+    # Why the notebook could not be run.
+    fault: str = ""
+
+
+NOT_RUN = Outputs(fault="notebooks cannot be run safely on the machine that made this page.")
+
+
+def outputs_path(folder: ResultsFolder, result: Result) -> Path:
+    """Shared by students who handed in the same files."""
+    key = digest_files({result.submission_digest: result.grader_digest.encode()})
+    return folder.path / "outputs" / f"{key[:32]}.json"
+
+
+def kept_outputs(folder: ResultsFolder, result: Result) -> Outputs | None:
+    path = outputs_path(folder, result)
+    try:
+        return from_json(path.read_bytes(), Outputs, version=OUTPUTS_VERSION, source=path)
+    except (FileNotFoundError, Damaged):
+        return None
+
+
+def can_run(folder: ResultsFolder) -> bool:
+    """Work that was graded in confinement, perhaps on another machine, never runs without it."""
+    try:
+        if folder.run().confined:
+            require_protection([folder.path])
+    except UsageError:
+        return False
+    return True
+
+
+def settings_as_graded(run: Run, bundle: Bundle, jobs: int | None) -> EngineSettings:
+    limits = Limits.derive(bundle.manifest, run.timeout)
+    return EngineSettings(imports=run.imports, confined=run.confined, limits=limits, jobs=jobs)
+
+
+def make_outputs(
+    engine: "Engine", folder: ResultsFolder, bundle: Bundle, result: Result
+) -> Outputs:
+    submission = folder.submission(result.student.id)
+    stopped = {
+        problem.cell - 1: Output(problem=problem)
+        for problem in result.grading.problems
+        if problem.trouble != Trouble.ERROR
+    }
+    cells = tuple(
+        replace(cell, ignored=True) if index in stopped else cell
+        for index, cell in enumerate(submission.cells)
+    )
+    try:
+        execution = engine.run(bundle, replace(submission, cells=cells), figures=True)
+    except AutograderError:
+        raise
+    except Exception as error:
+        # One student's failure must not stop the report. It is not saved, so it is tried again.
+        return Outputs(fault=f"the grader had a fault. {type(error).__name__}: {error}")
+    shown = {
+        index: Output(cell.text, cell.figures, cell.problem)
+        for index, cell in enumerate(execution.cells)
+        if cell.text or cell.figures or cell.problem
+    }
+    outputs = Outputs(cells=shown | stopped)
+    write_atomically(outputs_path(folder, result), to_json(outputs))
+    return outputs
+
+
+def discard_other_outputs(folder: ResultsFolder, results: Iterable[Result]) -> None:
+    current = {outputs_path(folder, result) for result in results}
+    for path in set(folder.path.glob("outputs/*.json")) - current:
+        path.unlink(missing_ok=True)
+
+
+class Runner:
+    """Makes outputs for the marking page, in a worker that starts when it is first needed."""
+
+    def __init__(self, folder: ResultsFolder) -> None:
+        self._folder = folder
+        # What the pool was started for, which a regrade during marking may change.
+        self._started_for: tuple[EngineSettings, str] | None = None
+        self._exits = ExitStack()
+        self._thread = ThreadPoolExecutor(1)
+
+    def outputs(self, bundle: Bundle, result: Result) -> Outputs:
+        kept = kept_outputs(self._folder, result)
+        return kept or self._thread.submit(self._make, bundle, result).result()
+
+    def prepare(self, bundle: Bundle, results: list[Result]) -> None:
+        """Work ahead, one at a time, so that a page never waits behind more than one."""
+
+        def work() -> None:
+            # Whatever stops this shows on the page that needs the outputs.
+            with suppress(Exception):
+                for result in results:
+                    self.outputs(bundle, result)
+
+        threading.Thread(target=work, daemon=True).start()
+
+    def _make(self, bundle: Bundle, result: Result) -> Outputs:
+        if kept := kept_outputs(self._folder, result):
+            return kept
+        if not can_run(self._folder):
+            return NOT_RUN
+        settings = settings_as_graded(self._folder.run(), bundle, jobs=1)
+        if self._started_for != (settings, bundle.digest):
+            self._exits.close()
+            self._pool = self._exits.enter_context(start_pool(settings, self._folder, bundle))
+            self._started_for = settings, bundle.digest
+        return self._pool.call(make_outputs, result)
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        self._exits.close()

@@ -1,0 +1,1 @@
+"""The class report and each student's feedback, as files."""
