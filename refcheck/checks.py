@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import figures, plain
-from .attempt import Attempt, as_plain, attempt, clip
+from .attempt import CallResult, as_plain, attempt, clip
 from .compare import RETURNED_NONE, Tolerance, difference, show
-from .records import Broken, Case, Failure, current_case
+from .records import Case, CheckError, Failure, current_case
 
 HIDDEN_FAILURE = "The result is not what this case expects."
 
@@ -131,7 +131,7 @@ class _Step:
         except plain.NotPlain as error:
             if not self.case.trial.recording:
                 raise
-            raise Broken(
+            raise CheckError(
                 f"In {self.case.name or 'this test'}, the arguments of {self.name} must be "
                 f"numbers, text, numeric arrays or containers of those: {error}."
             ) from error
@@ -147,7 +147,7 @@ class _Step:
         try:
             expected = plain.encode(value, exact=True)
         except plain.NotPlain as error:
-            raise Broken(
+            raise CheckError(
                 f"In {case.name or 'this test'}, the solution's {self.name} gave {show(value)}, "
                 "which is not plain data."
             ) from error
@@ -155,19 +155,19 @@ class _Step:
         case.trial.records["cases"].setdefault(case.name, []).append(record)
         return value, value
 
-    def attempt(self, draws: bool) -> Attempt:
+    def attempt(self, draws: bool) -> CallResult:
         function = self.function
         if function is None:
             self._refuse(f"`{self.name}` is not defined. Run the cell that defines it.", True)
         if function is ... or (isinstance(function, plain.Opaque) and repr(function) == "..."):
-            return Attempt(blank=True)
+            return CallResult(blank=True)
         if self.is_variable:
-            return Attempt(as_plain(function))
+            return CallResult(as_plain(function))
         if not callable(function):
             self._refuse(f"`{self.name}` is not a function. Was its name used for something else?")
         return attempt(function, self._arguments(binary=True), draws)
 
-    def result(self, outcome: Attempt) -> Any:
+    def result(self, outcome: CallResult) -> Any:
         if outcome.blank:
             self._refuse(f"`{self.name}` is not attempted yet: replace each `...` in it.", True)
         if raised := outcome.raised:

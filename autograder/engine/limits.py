@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from autograder.model.results import Trouble
+from autograder.model.results import FailureKind
 
 if TYPE_CHECKING:
     from autograder.model.bundle import Manifest
@@ -49,6 +49,6 @@ class ProcessStopped(BaseException):
     Not an `Exception`, so that no test can swallow it.
     """
 
-    def __init__(self, trouble: Trouble) -> None:
+    def __init__(self, trouble: FailureKind) -> None:
         super().__init__(trouble)
         self.trouble = trouble

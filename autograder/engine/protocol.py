@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from autograder.engine.framing import LENGTH
-from refcheck.attempt import Attempt, Raised
+from refcheck.attempt import CallResult, Raised
 
 
 class Message(msgspec.Struct, tag=True, frozen=True, array_like=True):
@@ -89,7 +89,7 @@ class Looked(Message, frozen=True):
 
 
 class Called(Message, frozen=True):
-    attempt: Attempt
+    attempt: CallResult
 
 
 class Tested(Message, frozen=True):

@@ -49,7 +49,7 @@ class Attempt:
 
 
 @dataclass
-class History:
+class AttemptHistory:
     """One student's attempts, numbered from 1 in the order in which they were first seen."""
 
     student: Student
@@ -57,7 +57,7 @@ class History:
     # The LMS ids and paths that are known to be this student's.
     keys: list[str] = field(default_factory=list)
     # The students whom the instructor merged into this one, without their attempts.
-    former: list["History"] = field(default_factory=list)
+    former: list["AttemptHistory"] = field(default_factory=list)
     # The student's plain file was deleted from its folder, so they have no row.
     gone: bool = False
 
@@ -113,7 +113,7 @@ class Attempts:
     """What `attempts.json` holds."""
 
     version: int = ATTEMPTS_VERSION
-    students: dict[str, History] = field(default_factory=dict)
+    students: dict[str, AttemptHistory] = field(default_factory=dict)
 
     def counted(self) -> dict[str, tuple[Student, Attempt]]:
         """Everyone who has a row, by id."""
@@ -135,18 +135,18 @@ class Attempts:
             rows[student_id] = replace(result, student=student, origin=attempt.origin)
         return list(rows.values())
 
-    def merge(self, student_id: str, into: History, *, keep_paths: bool) -> None:
+    def merge(self, student_id: str, into: AttemptHistory, *, keep_paths: bool) -> None:
         """With `keep_paths`, a new file at one of the student's paths joins `into` as well."""
         history = self.students.pop(student_id)
         for attempt in history.attempts:
             attempt.former_id, attempt.assigned = attempt.former_id or student_id, not keep_paths
         into.attempts = sorted(into.attempts + history.attempts, key=lambda each: each.seen_at)
-        into.former += [History(history.student, keys=history.keys), *history.former]
+        into.former += [AttemptHistory(history.student, keys=history.keys), *history.former]
         into.keys += history.keys if keep_paths or history.student.lms else []
         into.gone = False
         self.students[into.student.id] = into
 
-    def split(self, history: History) -> list[str]:
+    def split(self, history: AttemptHistory) -> list[str]:
         """Undoes every merge into this student, and returns the ids that are back."""
         back, history.former = history.former, []
         for former in back:

@@ -10,8 +10,8 @@ from autograder.gradebook.folder import ResultsFolder
 from autograder.gradebook.grades import GradeRow, format_points, grade_rows
 from autograder.lms.gradebook import (
     NUMBER,
-    Column,
     Gradebook,
+    GradebookColumn,
     nobody_matches,
     read_gradebook,
     tidy,
@@ -102,11 +102,11 @@ def export(
     return report
 
 
-def _find_column(book: Gradebook, wanted: str, path: Path) -> Column:
-    def header(column: Column) -> str:
+def _find_column(book: Gradebook, wanted: str, path: Path) -> GradebookColumn:
+    def header(column: GradebookColumn) -> str:
         return encodable(book.header[column.index])
 
-    def short_header(column: Column) -> str:
+    def short_header(column: GradebookColumn) -> str:
         return re.sub(r" ?(?:<.*>|\|\d+)$", "", header(column))
 
     for spelling in (str.strip, tidy):
@@ -126,7 +126,7 @@ def _find_column(book: Gradebook, wanted: str, path: Path) -> Column:
     raise UsageError(f"{path} has no column {wanted!r} that takes points. It has:{choices}")
 
 
-def _maximum(column: Column) -> float | None:
+def _maximum(column: GradebookColumn) -> float | None:
     if not column.maximum:
         return None
     if not NUMBER.fullmatch(column.maximum):
@@ -148,7 +148,7 @@ def _number(text: str) -> float:
     return float(re.sub(r"[.,](?=.*[.,])|[^\d.,-]", "", text).replace(",", ".").rstrip("."))
 
 
-def _uses_decimal_comma(book: Gradebook, target: Column) -> bool:
+def _uses_decimal_comma(book: Gradebook, target: GradebookColumn) -> bool:
     for column in (target, *book.columns):
         for cell in (*(person.line[column.index] for person in book.people), column.maximum):
             if NUMBER.fullmatch(cell) and (mark := re.search(r"([.,])(?!\d{3}$)\d+$", cell)):

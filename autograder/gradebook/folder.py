@@ -15,7 +15,7 @@ from autograder.errors import UsageError
 from autograder.gradebook.attempts import ATTEMPTS_VERSION, Attempt, Attempts
 from autograder.model.bundle import Bundle
 from autograder.model.results import RESULT_VERSION, Result
-from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 from autograder.model.submission import Cell, Submission
 
 RUN_VERSION = 2
@@ -125,7 +125,7 @@ class ResultsFolder:
         raise UsageError(f"{self.path} holds no results. {advice}")
 
     def intact_run(self) -> Run | None:
-        with contextlib.suppress(UsageError, Damaged):
+        with contextlib.suppress(UsageError, CorruptFileError):
             return self.run()
         return None
 
@@ -147,7 +147,7 @@ class ResultsFolder:
 
     def bundle(self) -> Bundle:
         if not self.has_bundle():
-            raise Damaged(f"{self._bundle_path} is damaged or gone. {_REMAKE}")
+            raise CorruptFileError(f"{self._bundle_path} is damaged or gone. {_REMAKE}")
         return Bundle(Bundle.load(self._bundle_path).entries, self.run().assignment)
 
     def save_run(self, run: Run, bundle: Bundle) -> None:
@@ -161,9 +161,9 @@ class ResultsFolder:
         data, path = self.attempts_path.read_bytes(), self.attempts_path
         try:
             return from_json(data, Attempts, version=ATTEMPTS_VERSION, source=path)
-        except Damaged as error:
+        except CorruptFileError as error:
             advice = "Mend it or restore a backup. Without it, only the counted attempts are kept."
-            raise Damaged(f"{error}. {advice}") from error
+            raise CorruptFileError(f"{error}. {advice}") from error
 
     def save_attempts(self, attempts: Attempts) -> None:
         write_atomically(self.attempts_path, to_json(attempts), durable=True)
@@ -179,11 +179,11 @@ class ResultsFolder:
     def intact_results(self) -> Iterator[Result]:
         """A power cut can leave a result empty; `grade` then makes it again."""
         for path in self._result_paths():
-            with contextlib.suppress(Damaged):
+            with contextlib.suppress(CorruptFileError):
                 yield read_result(path)
 
     def has_submission(self, student_id: str) -> bool:
-        with contextlib.suppress(Damaged):
+        with contextlib.suppress(CorruptFileError):
             work = _read(self._work_path(student_id), _WorkFiles, WORK_VERSION)
             return all(self._file_path(digest).is_file() for digest in work.files.values())
         return False
@@ -204,7 +204,7 @@ class ResultsFolder:
         if attempt.cells:
             return self._submission_in(self._file_path(attempt.cells))
         if attempt.has_work and not attempt.files:
-            raise Damaged("No copy of this work was kept.")
+            raise CorruptFileError("No copy of this work was kept.")
         return self._stored(attempt.files)
 
     def save_submission(self, student_id: str, submission: Submission | None) -> None:
@@ -237,7 +237,7 @@ class ResultsFolder:
             files = {name: self._file_path(key).read_bytes() for name, key in keys.items()}
             for name, key in keys.items():
                 if hashlib.sha256(files[name]).hexdigest() != key:
-                    raise Damaged(f"{self._file_path(key)} is damaged")
+                    raise CorruptFileError(f"{self._file_path(key)} is damaged")
         return files
 
 
@@ -255,6 +255,6 @@ def _remaking() -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
-        raise Damaged(f"{error.filename} is gone. {_REMAKE}") from error
-    except Damaged as error:
-        raise Damaged(f"{error}. {_REMAKE}") from error
+        raise CorruptFileError(f"{error.filename} is gone. {_REMAKE}") from error
+    except CorruptFileError as error:
+        raise CorruptFileError(f"{error}. {_REMAKE}") from error

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from autograder.gradebook.folder import Column
-from autograder.gradebook.marks import CountedMark, History, Mark, Marks, Override
+from autograder.gradebook.marks import CountedMark, Mark, MarkHistory, Marks, Override
 from autograder.model.results import Result
 from autograder.submissions.written_answers import UNTOUCHED
 
@@ -36,7 +36,7 @@ class OverrideStatus:
 class MarkFinder:
     """Finds students' marks in constant time."""
 
-    def __init__(self, marks: Marks, history: History) -> None:
+    def __init__(self, marks: Marks, history: MarkHistory) -> None:
         self.marks, self.history = marks, history
         self._given: dict[tuple[str, str], list[CountedMark]] = defaultdict(list)
         for question, by_digest in marks.answers.items():

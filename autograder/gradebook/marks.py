@@ -13,7 +13,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from autograder.gradebook.folder import ResultsFolder
-from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 
 MARKS_VERSION = 2
 HISTORY_VERSION = 1
@@ -119,7 +119,7 @@ class CountedMark:
 
 
 @dataclass(frozen=True, kw_only=True)
-class History:
+class MarkHistory:
     version: int = HISTORY_VERSION
     # One for each submission. The last one counted most recently.
     marks: ByStudent[list[CountedMark]] = field(default_factory=dict)
@@ -147,9 +147,9 @@ def read_marks(folder: ResultsFolder) -> Marks:
     return replace(marks, version=MARKS_VERSION)
 
 
-def read_history(folder: ResultsFolder) -> History:
+def read_history(folder: ResultsFolder) -> MarkHistory:
     loss = "the flags on inherited marks whose answer has changed"
-    return _read(history_path(folder), History, HISTORY_VERSION, loss)
+    return _read(history_path(folder), MarkHistory, HISTORY_VERSION, loss)
 
 
 def _read(path: Path, kind: type[T], version: int, loss: str) -> T:
@@ -157,9 +157,9 @@ def _read(path: Path, kind: type[T], version: int, loss: str) -> T:
         return kind()
     try:
         return from_json(path.read_bytes(), kind, version=version, source=path)
-    except Damaged as error:
+    except CorruptFileError as error:
         advice = f"Mend it or restore a backup. Moving it away loses {loss}."
-        raise Damaged(f"{error}. {advice}") from error
+        raise CorruptFileError(f"{error}. {advice}") from error
 
 
 @contextmanager
@@ -169,7 +169,7 @@ def editing_marks(folder: ResultsFolder) -> Iterator[Marks]:
         yield marks
 
 
-def editing_history(folder: ResultsFolder) -> AbstractContextManager[History]:
+def editing_history(folder: ResultsFolder) -> AbstractContextManager[MarkHistory]:
     """Use it only under `marks_lock`."""
     return _saving(history_path(folder), read_history(folder))
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from autograder.gradebook.attempts import Attempt, Attempts, History
+from autograder.gradebook.attempts import Attempt, AttemptHistory, Attempts
 from autograder.gradebook.folder import ResultsFolder
 from autograder.lms.downloads import lms_key
 from autograder.lms.gradescope import in_utc
@@ -17,7 +17,7 @@ def read_attempts(folder: ResultsFolder) -> Attempts:
     return Attempts(students={each.student.id: _history(folder, each) for each in results})
 
 
-def _history(folder: ResultsFolder, result: Result) -> History:
+def _history(folder: ResultsFolder, result: Result) -> AttemptHistory:
     # Version 1 left out an underscore that Moodle needs.
     page = result.student.feedback_path.replace(
         "_assignsubmission_file/", "_assignsubmission_file_/"
@@ -34,7 +34,7 @@ def _history(folder: ResultsFolder, result: Result) -> History:
         attempt.cells = folder.store_submission(student.id)
     elif result.status is Status.UNREADABLE:
         attempt.problem = result.reason
-    return History(student, [attempt], [lms_key(student)] if student.lms else [])
+    return AttemptHistory(student, [attempt], [lms_key(student)] if student.lms else [])
 
 
 def _order(result: Result) -> str:

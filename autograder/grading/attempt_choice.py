@@ -5,14 +5,14 @@ from pathlib import Path
 
 from autograder.engine.sandbox.requirements import require_protection
 from autograder.errors import UsageError
-from autograder.gradebook.attempts import History
+from autograder.gradebook.attempts import AttemptHistory
 from autograder.gradebook.folder import ResultsFolder
 from autograder.gradebook.marks import copy_marks
 from autograder.gradebook.migration import read_attempts
 from autograder.grading.batch import bring_up_to_date
-from autograder.grading.config import Terms
+from autograder.grading.config import GradingConfig
 from autograder.grading.intake.identity import plain_name
-from autograder.grading.planner import Move, Register
+from autograder.grading.planner import RegradePlanner, ScoreChange
 from autograder.model.results import Result, Status
 from autograder.model.storage import write_atomically
 from autograder.model.submission import Submission
@@ -21,8 +21,8 @@ from autograder.submissions.files import shown, writable
 
 @dataclass(frozen=True)
 class AttemptList:
-    histories: list[History]
-    moved: list[Move]
+    histories: list[AttemptHistory]
+    moved: list[ScoreChange]
     # Results that the change left without a score.
     ungraded: list[Result]
 
@@ -54,18 +54,20 @@ def attempts(
             require_protection([folder.path])
         with folder.locked():
             run = folder.run()
-            register = Register(folder, Terms(folder.bundle(), run.timeout, run.confined))
-            history = _find(register.attempts.students, ids[0])
+            planner = RegradePlanner(
+                folder, GradingConfig(folder.bundle(), run.timeout, run.confined)
+            )
+            history = _find(planner.attempts.students, ids[0])
             if same_as is not None:
-                ids = [_merge(register, history, same_as)]
+                ids = [_merge(planner, history, same_as)]
             elif split:
-                ids = _split(register, history)
+                ids = _split(planner, history)
             else:
                 _use(history, str(use))
-            register.find_absent(None)
-            graded = (row.result for row in bring_up_to_date(register))
+            planner.find_absent(None)
+            graded = (row.result for row in bring_up_to_date(planner))
             ungraded = [r for r in graded if r.student.id in ids and r.status is not Status.GRADED]
-            moved = register.moved
+            moved = planner.moved
     histories = read_attempts(folder).students
     listed = [_find(histories, each) for each in ids or sorted(histories)]
     if save is not None:
@@ -73,7 +75,7 @@ def attempts(
     return AttemptList(listed, moved, ungraded)
 
 
-def _find(histories: dict[str, History], student_id: str) -> History:
+def _find(histories: dict[str, AttemptHistory], student_id: str) -> AttemptHistory:
     if student_id in histories:
         return histories[student_id]
     wanted = student_id.casefold()
@@ -92,7 +94,7 @@ def _find(histories: dict[str, History], student_id: str) -> History:
     )
 
 
-def _use(history: History, choice: str) -> None:
+def _use(history: AttemptHistory, choice: str) -> None:
     options = {str(number): [attempt] for number, attempt in enumerate(history.attempts, 1)}
     options |= {"latest": history.attempts, "none": []}
     if choice.casefold() not in options:
@@ -100,9 +102,11 @@ def _use(history: History, choice: str) -> None:
     history.use(options[choice.casefold()])
 
 
-def _merge(register: Register, history: History, other_id: str) -> str:
+def _merge(planner: RegradePlanner, history: AttemptHistory, other_id: str) -> str:
     # A student who is on the roster, and handed in under another name, has no attempts yet.
-    histories = {each.id: History(each) for each in register.absent} | register.attempts.students
+    histories = {
+        each.id: AttemptHistory(each) for each in planner.absent
+    } | planner.attempts.students
     into = _find(histories, other_id)
     if into is history:
         raise UsageError("--same-as needs another student's id.")
@@ -110,21 +114,21 @@ def _merge(register: Register, history: History, other_id: str) -> str:
         # The gradebook knows the LMS's id.
         history, into = into, history
     same_name = plain_name(history.student) == plain_name(into.student)
-    register.attempts.merge(history.student.id, into, keep_paths=same_name)
-    copy_marks(register.folder, history.student.id, into.student.id)
+    planner.attempts.merge(history.student.id, into, keep_paths=same_name)
+    copy_marks(planner.folder, history.student.id, into.student.id)
     return into.student.id
 
 
-def _split(register: Register, history: History) -> list[str]:
+def _split(planner: RegradePlanner, history: AttemptHistory) -> list[str]:
     if not history.former:
         raise UsageError(f"Nobody was merged into {history.student.id}.")
-    ids = register.attempts.split(history)
+    ids = planner.attempts.split(history)
     for student_id in ids:
-        copy_marks(register.folder, history.student.id, student_id)
+        copy_marks(planner.folder, history.student.id, student_id)
     return [history.student.id, *ids] if history.attempts else ids
 
 
-def _save(folder: ResultsFolder, history: History, target: Path) -> None:
+def _save(folder: ResultsFolder, history: AttemptHistory, target: Path) -> None:
     if folder.owns(target) or (target.exists() and any(target.iterdir())):
         raise UsageError(f"{shown(str(target))} is in use. Give --save a new folder.")
     for number, attempt in enumerate(history.attempts, 1):

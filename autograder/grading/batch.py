@@ -9,10 +9,10 @@ from autograder.engine.settings import EngineSettings
 from autograder.errors import UsageError, require_above_zero
 from autograder.gradebook.folder import ResultsFolder
 from autograder.gradebook.grades import GradeRow
-from autograder.grading.config import Terms, read_columns
+from autograder.grading.config import GradingConfig, read_columns
 from autograder.grading.intake.new_attempts import Instructions, record
 from autograder.grading.intake.search import find_handins
-from autograder.grading.planner import Due, Move, Register
+from autograder.grading.planner import Due, RegradePlanner, ScoreChange
 from autograder.model.bundle import Bundle
 from autograder.model.course import ASSIGNMENTS, find_bundle, is_course_material
 from autograder.model.results import Progress, Status
@@ -26,7 +26,7 @@ class ClassGrades:
     # The ids found under this run's paths, and those that had to be graded.
     found: list[str]
     graded_now: list[str]
-    moved: list[Move]
+    moved: list[ScoreChange]
     # Files that were not graded, and other things that the instructor should know.
     notes: list[str]
 
@@ -72,35 +72,35 @@ def grade(
         find_handins(sources, folder.path, bundle.name, lms or "", told.student) as intake,
         folder.locked(),
     ):
-        register = Register(folder, Terms(bundle, timeout, confined))
-        register.require_same_assignment({handin.origin for handin in intake.handins})
-        found, changes = record(intake.handins, register.attempts, folder, told)
-        register.find_absent(Path(roster) if roster else None)
-        rows = bring_up_to_date(register, jobs, scheduler, progress)
+        planner = RegradePlanner(folder, GradingConfig(bundle, timeout, confined))
+        planner.require_same_assignment({handin.origin for handin in intake.handins})
+        found, changes = record(intake.handins, planner.attempts, folder, told)
+        planner.find_absent(Path(roster) if roster else None)
+        rows = bring_up_to_date(planner, jobs, scheduler, progress)
     notes += intake.notes + changes
-    return ClassGrades(folder, rows, found, register.graded_now, register.moved, notes)
+    return ClassGrades(folder, rows, found, planner.graded_now, planner.moved, notes)
 
 
 def bring_up_to_date(
-    register: Register,
+    planner: RegradePlanner,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> list[GradeRow]:
-    """Saves the register's attempts, and grades those that count and are not yet graded."""
-    due = register.find_due()
+    """Saves the planner's attempts, and grades those that count and are not yet graded."""
+    due = planner.find_due()
     try:
-        if due or not register.has_current_run():
-            _grade_due(register, due, jobs, scheduler, progress)
-        register.begin()
+        if due or not planner.has_current_run():
+            _grade_due(planner, due, jobs, scheduler, progress)
+        planner.begin()
     finally:
         # Also after Ctrl-C, so that grades.csv shows what was finished.
-        rows = register.write_grades() if register.has_begun else []
+        rows = planner.write_grades() if planner.has_begun else []
     return rows
 
 
 def _grade_due(
-    register: Register,
+    planner: RegradePlanner,
     due: list[Due],
     jobs: int | None,
     scheduler: str | None,
@@ -111,27 +111,27 @@ def _grade_due(
     from autograder.grading.job import Job, do_job
     from autograder.grading.workers.pool import start_pool
 
-    bundle, confined = register.terms.bundle, register.terms.confined
-    libraries = dependencies.prepare(bundle, register.readable(due))
+    bundle, confined = planner.config.bundle, planner.config.confined
+    libraries = dependencies.prepare(bundle, planner.readable(due))
     imports = libraries.preload
     if confined and not scheduler:
         requirements.require_importable(libraries.used)
 
     def jobs_due() -> Iterator[Job]:
-        for result, work in map(register.load, due):
+        for result, work in map(planner.load, due):
             if work is None:
-                register.keep_graded(result, None)
+                planner.keep_graded(result, None)
             else:
                 yield Job(result, work)
 
-    limits = register.terms.limits
+    limits = planner.config.limits
     settings = EngineSettings(
         imports=imports, confined=confined, limits=limits, jobs=jobs, scheduler=scheduler
     )
     with start_pool(settings, bundle, at_most=len(due)) as pool:
-        register.begin(register.terms.as_run(imports, pool.call(read_columns)))
-        register.write_grades()
+        planner.begin(planner.config.as_run(imports, pool.call(read_columns)))
+        planner.write_grades()
         for done, (result, submission) in enumerate(pool.map(do_job, jobs_due()), 1):
-            register.keep_graded(result, submission)
+            planner.keep_graded(result, submission)
             if progress:
                 progress(done, len(due))

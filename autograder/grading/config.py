@@ -1,4 +1,4 @@
-"""The terms on which a class is graded. A score from other terms is no score."""
+"""The config on which a class is graded. A score from other config is no score."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Terms:
+class GradingConfig:
     bundle: Bundle
     timeout: float | None
     confined: bool
@@ -36,8 +36,8 @@ class Terms:
             if name.endswith(".dist-info")
         )
         software = code_digest(), sys.version, installed
-        terms = self.bundle.digest, self.limits, self.confined, software
-        return digest_files({"settings": ascii(terms).encode()})
+        config = self.bundle.digest, self.limits, self.confined, software
+        return digest_files({"settings": ascii(config).encode()})
 
     def as_run(self, imports: tuple[str, ...], columns: tuple[Column, ...]) -> Run:
         return Run(

@@ -10,10 +10,10 @@ from autograder.gradebook.attempts import Attempt
 from autograder.gradebook.folder import ResultsFolder, Run
 from autograder.gradebook.grades import GradeRow, record_marks, write_grades
 from autograder.gradebook.migration import read_attempts
-from autograder.grading.config import Terms
+from autograder.grading.config import GradingConfig
 from autograder.lms.downloads import unnumbered
 from autograder.model.results import Result, Status, Student
-from autograder.model.storage import Damaged
+from autograder.model.storage import CorruptFileError
 from autograder.model.submission import Submission
 from autograder.submissions.choice import read_submission
 
@@ -21,7 +21,7 @@ Due = tuple[Student, Attempt]
 
 
 @dataclass(frozen=True)
-class Move:
+class ScoreChange:
     """A student whose autograded points differ from the last run's. None stands for no score."""
 
     student: Student
@@ -29,18 +29,18 @@ class Move:
     after: float | None
 
 
-class Register:
+class RegradePlanner:
     """Use it only while the folder is locked. Changes to `attempts` are saved by `begin`."""
 
-    def __init__(self, folder: ResultsFolder, terms: Terms) -> None:
-        self.folder, self.terms = folder, terms
+    def __init__(self, folder: ResultsFolder, config: GradingConfig) -> None:
+        self.folder, self.config = folder, config
         self.run = folder.intact_run()
         self.results = {result.student.id: result for result in folder.intact_results()}
         self.attempts = read_attempts(folder)
         self.absent = [r.student for r in self.results.values() if r.status is Status.MISSING]
         self.has_begun = False
         self.graded_now: list[str] = []
-        self.moved: list[Move] = []
+        self.moved: list[ScoreChange] = []
 
     def require_same_assignment(self, origins: set[str]) -> None:
         if other := self._other_assignment(origins):
@@ -48,7 +48,7 @@ class Register:
             raise UsageError(f"{self.folder.path} holds results of {other}. {advice}")
 
     def _other_assignment(self, origins: set[str]) -> str:
-        bundle = self.terms.bundle
+        bundle = self.config.bundle
         if not self.run:
             return ""
         if named := bundle.manifest.name or bundle.config.get("assignment_name"):
@@ -74,7 +74,7 @@ class Register:
         if not earlier or earlier.status in (Status.GRADER_ERROR, Status.MISSING):
             return False
         return (
-            earlier.grader_digest == self.terms.digest
+            earlier.grader_digest == self.config.digest
             and earlier.submission_digest == attempt.digest
             and (earlier.status is not Status.GRADED or self.folder.has_submission(student.id))
         )
@@ -91,7 +91,7 @@ class Register:
 
     def has_current_run(self) -> bool:
         run = self.run
-        return bool(run and run.grader_digest == self.terms.digest and self.folder.has_bundle())
+        return bool(run and run.grader_digest == self.config.digest and self.folder.has_bundle())
 
     def begin(self, new_run: Run | None = None) -> None:
         """From here on, results of other attempts, tests or settings no longer count.
@@ -106,13 +106,13 @@ class Register:
         self.folder.grades_path.unlink(missing_ok=True)
         self.folder.save_attempts(self.attempts)
         if new_run and not self.has_current_run():
-            self.folder.save_run(new_run, self.terms.bundle)
+            self.folder.save_run(new_run, self.config.bundle)
         self._update_class_list()
         self.has_begun = True
 
     def write_grades(self) -> list[GradeRow]:
         results = self.attempts.results(self.results.values())
-        return write_grades(self.folder, [each.as_of(self.terms.digest) for each in results])
+        return write_grades(self.folder, [each.as_of(self.config.digest) for each in results])
 
     def _update_class_list(self) -> None:
         counted = self.attempts.counted()
@@ -144,13 +144,13 @@ class Register:
             status=Status.GRADER_ERROR,
             origin=attempt.origin,
             submission_digest=attempt.digest,
-            grader_digest=self.terms.digest,
+            grader_digest=self.config.digest,
         )
         if attempt.problem:
             return replace(result, status=Status.UNREADABLE, reason=attempt.problem), None
         try:
             work = self.folder.work_of(attempt)
-        except Damaged:
+        except CorruptFileError:
             where = attempt.origin or attempt.source
             return replace(result, reason=f"Our copy of this work is gone. Grade {where}."), None
         if student.lms == "canvas" and isinstance(work, dict):
@@ -166,7 +166,7 @@ class Register:
                     yield (
                         work
                         if isinstance(work, Submission)
-                        else read_submission(work, self.terms.bundle)
+                        else read_submission(work, self.config.bundle)
                     )
 
     def keep_graded(self, result: Result, submission: Submission | None) -> None:
@@ -179,7 +179,7 @@ class Register:
                 sum(scores.values()) if scores else None
                 for scores in map(_scores, (earlier, result))
             )
-            self.moved.append(Move(result.student, *totals))
+            self.moved.append(ScoreChange(result.student, *totals))
         self.graded_now.append(result.student.id)
         self.folder.save_submission(result.student.id, submission)
         self._keep(result)

@@ -34,7 +34,7 @@ _BRIGHTSPACE_COLUMN = re.compile(
 
 
 @dataclass(frozen=True)
-class Column:
+class GradebookColumn:
     index: int
     # The header without the id and maximum that the LMS adds.
     title: str
@@ -50,7 +50,7 @@ class Gradebook:
     # Empty for a plain list of students.
     lms: str = ""
     people: list[Person] = field(default_factory=list)
-    columns: list[Column] = field(default_factory=list)
+    columns: list[GradebookColumn] = field(default_factory=list)
     # The columns that an upload needs beside the grades: those by which the LMS finds a row.
     keys: list[int] = field(default_factory=list)
 
@@ -177,7 +177,7 @@ def _canvas(book: Gradebook) -> None:
     for index, title in enumerate(book.header.cells):
         name = re.sub(r" ?\(\d+\)$", "", title)
         if NUMBER.fullmatch(points[index]) or (name != title and not points[index]):
-            book.columns.append(Column(index, name, points[index]))
+            book.columns.append(GradebookColumn(index, name, points[index]))
 
 
 def _moodle(book: Gradebook) -> None:
@@ -199,7 +199,7 @@ def _moodle(book: Gradebook) -> None:
         grade = top - 1
     if "scale" not in titles and top:
         maximum = " or ".join(sorted({line[top] for line in lines} - {""}))
-        book.columns.append(Column(grade, book.header[grade], maximum))
+        book.columns.append(GradebookColumn(grade, book.header[grade], maximum))
     # Moodle requires "Last modified (grade)", and skips a grade that has changed since then.
     # In other languages too it is the last title that ends in a bracket.
     dates = [at for at in book.where(re.compile(r".*[)\uff09]")) if at > grade]
@@ -243,7 +243,7 @@ def _blackboard(book: Gradebook) -> None:
             shown_as = re.search(r"(?i)percentage|letter|text|complete", found[2] or "")
             # A calculated column reads "up to 100".
             if (maximum or not found[2]) and not shown_as:
-                book.columns.append(Column(index, found[1], maximum[0] if maximum else ""))
+                book.columns.append(GradebookColumn(index, found[1], maximum[0] if maximum else ""))
 
 
 def _brightspace(book: Gradebook) -> None:
@@ -256,7 +256,7 @@ def _brightspace(book: Gradebook) -> None:
     book.people = _people(book, ids, book.where(_NAME_TITLES))
     for index, title in enumerate(book.header.cells):
         if found := _BRIGHTSPACE_COLUMN.fullmatch(title):
-            book.columns.append(Column(index, found[1], found[2] or ""))
+            book.columns.append(GradebookColumn(index, found[1], found[2] or ""))
 
 
 def _plain_list(book: Gradebook) -> None:

@@ -16,7 +16,7 @@ class Status(StrEnum):
     GRADER_ERROR = "grader_error"
 
 
-class Trouble(StrEnum):
+class FailureKind(StrEnum):
     """Why a cell or a test did not finish. All but ERROR end the student's process."""
 
     ERROR = "error"
@@ -52,7 +52,7 @@ class CaseResult:
     points: float
     passed: bool
     message: str = ""
-    trouble: Trouble | None = None
+    trouble: FailureKind | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class QuestionResult:
 @dataclass(frozen=True)
 class CellProblem:
     cell: int
-    trouble: Trouble
+    trouble: FailureKind
     message: str
     # The line at fault, or the cell's first line when the cell was stopped.
     code: str = ""

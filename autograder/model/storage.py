@@ -12,7 +12,7 @@ from autograder.errors import AutograderError
 T = TypeVar("T")
 
 
-class Damaged(AutograderError):
+class CorruptFileError(AutograderError):
     """A stored file does not hold what its format promises."""
 
 
@@ -52,4 +52,4 @@ def from_json(data: bytes, kind: type[T], *, version: int, source: object) -> T:
             )
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise Damaged(f"{source} is damaged: {error}") from error
+        raise CorruptFileError(f"{source} is damaged: {error}") from error

@@ -18,8 +18,8 @@ from autograder.errors import AutograderError, UsageError
 from autograder.gradebook.folder import ResultsFolder, Run
 from autograder.grading.workers.pool import start_pool
 from autograder.model.bundle import Bundle, digest_files
-from autograder.model.results import CellProblem, Result, Trouble
-from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+from autograder.model.results import CellProblem, FailureKind, Result
+from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 
 if TYPE_CHECKING:
     from autograder.engine.supervisor.engine import Engine
@@ -56,7 +56,7 @@ def kept_outputs(folder: ResultsFolder, result: Result) -> Outputs | None:
     path = outputs_path(folder, result)
     try:
         return from_json(path.read_bytes(), Outputs, version=OUTPUTS_VERSION, source=path)
-    except (FileNotFoundError, Damaged):
+    except (FileNotFoundError, CorruptFileError):
         return None
 
 
@@ -82,7 +82,7 @@ def make_outputs(
     stopped = {
         problem.cell - 1: Output(problem=problem)
         for problem in result.grading.problems
-        if problem.trouble != Trouble.ERROR
+        if problem.trouble != FailureKind.ERROR
     }
     cells = tuple(
         replace(cell, ignored=True) if index in stopped else cell

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from autograder.gradebook.folder import file_stem
 from autograder.gradebook.grades import format_points, is_full
-from autograder.model.results import Status, Trouble
+from autograder.model.results import FailureKind, Status
 from autograder.submissions.markdown import data_url
 from autograder.web.markup import render_cell, render_code, render_text
 
@@ -20,12 +20,12 @@ STATUS_WORDS = {
     Status.GRADER_ERROR: "grader error",
 }
 TROUBLE_WORDS = {
-    Trouble.ERROR: "error",
-    Trouble.TIMEOUT: "timed out",
-    Trouble.CRASH: "crashed",
-    Trouble.MEMORY: "out of memory",
-    Trouble.PROCESSES: "too many processes",
-    Trouble.DISK: "out of disk space",
+    FailureKind.ERROR: "error",
+    FailureKind.TIMEOUT: "timed out",
+    FailureKind.CRASH: "crashed",
+    FailureKind.MEMORY: "out of memory",
+    FailureKind.PROCESSES: "too many processes",
+    FailureKind.DISK: "out of disk space",
 }
 _STATIC = {
     name: Markup((files(__package__) / "static" / name).read_text("utf-8"))

@@ -223,7 +223,10 @@ def test_spawned_processes_give_the_same_grades(ols_bundle, tmp_path):
 
 
 def test_the_engine_imports_without_what_only_unix_has():
-    paths = [*ROOT.glob("autograder/engine/**/[!_]*.py"), ROOT / "autograder/grading/workers/pool.py"]
+    paths = [
+        *ROOT.glob("autograder/engine/**/[!_]*.py"),
+        ROOT / "autograder/grading/workers/pool.py",
+    ]
     modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
     script = f"""import importlib, os, signal, socket, sys
 import IPython, numpy, psutil, asyncio, multiprocessing.heap, concurrent.futures.process

@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 
 from autograder.engine import protocol
 from refcheck import plain
-from refcheck.attempt import Attempt
+from refcheck.attempt import CallResult
 from refcheck.compare import Tolerance, difference, show
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -49,7 +49,7 @@ forgeries = st.recursive(
 @given(values)
 def test_values_survive_the_records_file_and_the_wire(value):
     stored = json.dumps(plain.encode(value, exact=True), allow_nan=False)
-    sent = protocol.frame(protocol.Called(Attempt(plain.encode(value, binary=True))))
+    sent = protocol.frame(protocol.Called(CallResult(plain.encode(value, binary=True))))
     for copy in json.loads(stored), protocol.decode_reply(sent[4:]).attempt.value:
         decoded = plain.decode(copy)
         assert type(decoded) is type(value)

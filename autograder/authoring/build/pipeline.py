@@ -28,7 +28,7 @@ from autograder.model.results import QuestionResult
 from autograder.model.storage import to_json
 from autograder.model.submission import Submission
 from autograder.otter_compat.loading import TEST_FILES
-from refcheck.records import Broken
+from refcheck.records import CheckError
 
 HIDDEN_REMAIN = "Hidden tests remain, so passing here does not yet mean full marks."
 # Not the seed of the recording, so that an expected value that came by chance is found out.
@@ -96,7 +96,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     def prove(bundle: Bundle, seed: int, record: bool = False) -> DetailedGrading:
         try:
             found = engine.grade_in_detail(bundle, solution, limits, seed=seed, recording=record)
-        except (Broken, ImportError, OSError) as error:
+        except (CheckError, ImportError, OSError) as error:
             raise BuildError(checks.blame_test(compiled, error)) from error
         if failures := checks.failed_tests(compiled, found, by_chance=seed == PROOF_SEED):
             raise BuildError(*failures, *solution_run.errors)

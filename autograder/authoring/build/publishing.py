@@ -10,7 +10,7 @@ from pathlib import Path
 from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.build.release_history import save_history
 from autograder.authoring.settings import LITTER
-from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 
 LEDGER_VERSION = 1
 
@@ -74,7 +74,7 @@ def publish(assignment: Assignment) -> list[str]:
 def _read_ledger(path: Path) -> frozenset[str]:
     try:
         return from_json(path.read_bytes(), _Ledger, version=LEDGER_VERSION, source=path).digests
-    except (OSError, Damaged):
+    except (OSError, CorruptFileError):
         return frozenset()
 
 

@@ -48,7 +48,7 @@ def keep_earlier(recorded: Records, source: Source) -> Records:
     with contextlib.suppress(OSError):
         stored.append((source.release / records.PATH.name).read_bytes())
     for data in stored:
-        with contextlib.suppress(records.Broken, ValueError, KeyError, TypeError):
+        with contextlib.suppress(records.CheckError, ValueError, KeyError, TypeError):
             recorded = _settled(recorded, records.parse(data))
     return recorded
 

@@ -22,7 +22,7 @@ from autograder.model.bundle import (
     Releases,
     WrittenQuestion,
 )
-from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 from autograder.model.submission import Cell
 from autograder.submissions.notebooks import read_notebook
 
@@ -64,7 +64,7 @@ def _recorded(source: Source) -> list[Release]:
         try:
             data = path.read_bytes()
             known = from_json(data, Releases, version=RELEASES_VERSION, source=path).unpack()
-        except (Damaged, IndexError) as error:
+        except (CorruptFileError, IndexError) as error:
             raise BuildError(f"{path.name} is damaged. Restore it from version control.") from error
     else:
         with contextlib.suppress(AutograderError):

@@ -13,7 +13,7 @@ from autograder.engine.supervisor.engine import Engine
 from autograder.engine.supervisor.notebook_run import CellRun
 from autograder.model.bundle import Bundle
 from autograder.model.cell_analysis import analyze
-from autograder.model.results import CellProblem, Trouble
+from autograder.model.results import CellProblem, FailureKind
 from autograder.model.submission import Cell
 
 _CAPTURE = (
@@ -77,8 +77,8 @@ def _capture_cells(
 def _judge_error(
     solution_run: SolutionRun, cell: SourceCell, problem: CellProblem, tested: bool
 ) -> None:
-    if problem.trouble is not Trouble.ERROR:
-        is_timeout = problem.trouble is Trouble.TIMEOUT
+    if problem.trouble is not FailureKind.ERROR:
+        is_timeout = problem.trouble is FailureKind.TIMEOUT
         advice = " Mend it, or allow more with --timeout." if is_timeout else ""
         what = problem.message.removesuffix(", so it was left out.")
         solution_run.refusals.append(f"{cell}: {what}.{advice}")

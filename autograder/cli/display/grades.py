@@ -13,9 +13,9 @@ from autograder.gradebook.folder import Column
 from autograder.gradebook.grades import GradeRow, format_points, is_full
 from autograder.grading.attempt_choice import AttemptList
 from autograder.grading.batch import ClassGrades
-from autograder.grading.planner import Move
+from autograder.grading.planner import ScoreChange
 from autograder.model.explain import explain_problem, explain_question
-from autograder.model.results import Status, Trouble
+from autograder.model.results import FailureKind, Status
 
 MAX_TABLE_STUDENTS = 20
 MAX_TABLE_QUESTIONS = 6
@@ -63,7 +63,7 @@ def show_attempts(listed: AttemptList) -> None:
         _say(f"{result.student.id}: {result.status}. {result.reason}", "red")
 
 
-def _show_moves(moves: Sequence[Move]) -> None:
+def _show_moves(moves: Sequence[ScoreChange]) -> None:
     lines = [f"{m.student.label}: {_points(m.before)} -> {_points(m.after)}" for m in moves]
     _show_list("Autograded points that moved", lines)
 
@@ -151,7 +151,7 @@ def _attention(row: GradeRow) -> list[str]:
     lines += [
         explain_problem(problem)
         for problem in result.grading.problems
-        if problem.trouble is not Trouble.ERROR
+        if problem.trouble is not FailureKind.ERROR
     ]
     for question in result.grading.questions:
         lines += [f"{question.name}: {case.message}" for case in question.cases if case.trouble][:1]

@@ -7,7 +7,7 @@ from autograder.engine.framing import LENGTH
 from autograder.engine.limits import Limits, ProcessStopped
 from autograder.engine.process.scratch import ScratchFolder
 from autograder.engine.process.watchdog import Watchdog
-from autograder.model.results import Trouble
+from autograder.model.results import FailureKind
 
 POLL_SECONDS = 0.05
 # A tight limit on memory is polled more often, so that it is not passed by much.
@@ -48,7 +48,7 @@ class Connection:
                 self._poll()
             started = time.monotonic()
             if self.seconds > until or (deadline is not None and started > deadline):
-                raise ProcessStopped(Trouble.TIMEOUT)
+                raise ProcessStopped(FailureKind.TIMEOUT)
             self.channel.settimeout(max(self._interval - self._waited, MIN_WAIT_SECONDS))
             try:
                 if unsent:
@@ -56,11 +56,11 @@ class Connection:
                 elif part := self.channel.recv(READ_BYTES):
                     reply += part
                 else:
-                    raise ProcessStopped(Trouble.CRASH)
+                    raise ProcessStopped(FailureKind.CRASH)
             except TimeoutError:
                 pass
             except ConnectionError:
-                raise ProcessStopped(Trouble.CRASH) from None
+                raise ProcessStopped(FailureKind.CRASH) from None
             self._waited += time.monotonic() - started
         self.seconds = max(self.seconds, self._charged + min(self._waited, self._interval))
         if self._is_near_limit:
@@ -80,5 +80,5 @@ def _is_whole(reply: bytearray) -> bool:
         return False
     length: int = LENGTH.unpack_from(reply)[0]
     if length > MAX_REPLY_BYTES:
-        raise ProcessStopped(Trouble.CRASH)
+        raise ProcessStopped(FailureKind.CRASH)
     return len(reply) >= LENGTH.size + length

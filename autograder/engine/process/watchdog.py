@@ -10,7 +10,7 @@ import psutil
 
 from autograder.engine.limits import Limits, ProcessStopped
 from autograder.engine.process.scratch import ScratchFolder
-from autograder.model.results import Trouble
+from autograder.model.results import FailureKind
 
 # Processes too short-lived to be measured must not buy unlimited time.
 MIN_SHARE_CHARGED = 0.02
@@ -32,7 +32,7 @@ class Watchdog:
         """Raise `ProcessStopped` at any limit but time's, or return the living processes."""
         pids = members(self.pid)
         if len(pids) > self.limits.processes:
-            raise ProcessStopped(Trouble.PROCESSES)
+            raise ProcessStopped(FailureKind.PROCESSES)
         living, tasks = [], 0
         for process in _existing(pids):
             with contextlib.suppress(psutil.Error):
@@ -40,12 +40,12 @@ class Watchdog:
                 if threads > 1 or process.status() != psutil.STATUS_ZOMBIE:
                     living.append(process)
         if self.pid not in (process.pid for process in living):
-            raise ProcessStopped(Trouble.CRASH)  # A child of its own keeps the channel open.
+            raise ProcessStopped(FailureKind.CRASH)  # A child of its own keeps the channel open.
         if tasks > self.limits.processes:
-            raise ProcessStopped(Trouble.PROCESSES)
+            raise ProcessStopped(FailureKind.PROCESSES)
         memory_mb = self._measure_memory(living)
         if memory_mb > self.limits.memory_mb:
-            raise ProcessStopped(Trouble.MEMORY)
+            raise ProcessStopped(FailureKind.MEMORY)
         self.is_near_limit |= memory_mb > self.limits.memory_mb / 2
         self._check_disk(pids)
         return living
@@ -98,7 +98,7 @@ class Watchdog:
                 unnamed = sum(dict(_deleted_files(pids)).values())
             left = self._disk_bytes - self.scratch.used_bytes() - unnamed
             if left < 0:
-                raise ProcessStopped(Trouble.DISK)
+                raise ProcessStopped(FailureKind.DISK)
             self.is_near_limit |= left < self._disk_bytes / 2
             self._count_files_below = room - left / 2
         self._count_files_below = max(self._count_files_below, room - self._disk_bytes / 2)

@@ -15,10 +15,10 @@ from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
 from autograder.engine.supervisor.scoring import QuestionScore, Verdict
 from autograder.engine.supervisor.suite import Question, Test, TestSuite
 from autograder.model.cell_analysis import analyze
-from autograder.model.results import CellProblem, Trouble
+from autograder.model.results import CellProblem, FailureKind
 from autograder.model.submission import Cell, Submission
 from refcheck import plain, records
-from refcheck.attempt import Attempt, Remote, clip
+from refcheck.attempt import CallResult, Remote, clip
 from refcheck.checks import HIDDEN_FAILURE
 
 R = TypeVar("R", bound=protocol.Message)
@@ -62,7 +62,7 @@ class _RemoteFunction(Remote):
     def __init__(self, name: str, run: "NotebookRun") -> None:
         self.__name__, self._run = name, run
 
-    def attempt(self, arguments: Any, draws: bool) -> Attempt:
+    def attempt(self, arguments: Any, draws: bool) -> CallResult:
         return self._run.ask(
             protocol.Call(self.__name__, arguments, draws), protocol.Called
         ).attempt
@@ -122,9 +122,9 @@ class NotebookRun:
     def progress(self) -> int:
         return sum(len(score.verdicts) for score in self.scores.values())
 
-    def suspects(self, trouble: Trouble) -> list[RunStep]:
+    def suspects(self, trouble: FailureKind) -> list[RunStep]:
         """The cells that left something running, if that can have stopped this step."""
-        if self._lingering and trouble is Trouble.TIMEOUT:
+        if self._lingering and trouble is FailureKind.TIMEOUT:
             is_hogged = self.connection.watchdog.background_seconds() > self.allowed / 2
             return self._lingering if is_hogged else []
         return self._lingering
@@ -132,7 +132,7 @@ class NotebookRun:
     def ask(self, request: protocol.Request, expected: type[R]) -> R:
         reply = self._exchange(request)
         if not isinstance(reply, expected):
-            raise ProcessStopped(Trouble.CRASH)
+            raise ProcessStopped(FailureKind.CRASH)
         return reply
 
     def _exchange(self, request: protocol.Request) -> protocol.Reply | None:
@@ -173,9 +173,9 @@ class NotebookRun:
             checked = self.scores.get(reply.question or "")
             reply = self._exchange(protocol.Resume(*checked.public_outcome() if checked else ()))
         if not isinstance(reply, protocol.CellDone):
-            raise ProcessStopped(Trouble.CRASH)
+            raise ProcessStopped(FailureKind.CRASH)
         if reply.out_of_memory:
-            raise ProcessStopped(Trouble.MEMORY)
+            raise ProcessStopped(FailureKind.MEMORY)
         self._definitions = reply.definitions
         if reply.raised and analyze(source).is_only_a_check:
             # The check still marks this place, although `grader` is missing or rebound.
@@ -186,7 +186,9 @@ class NotebookRun:
         problem = None
         if raised := reply.raised:
             line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
-            problem = CellProblem(number, Trouble.ERROR, clip(raised.text), clip(raised.code), line)
+            problem = CellProblem(
+                number, FailureKind.ERROR, clip(raised.text), clip(raised.code), line
+            )
         shown = (reply.text, tuple(reply.figures)) if self.plan.output != "none" else ("", ())
         provisional = self._exposed or self._skipped
         self.cells[number] = CellRun(
@@ -278,7 +280,7 @@ class NotebookRun:
                 np.errstate(all="ignore"),
             ):
                 test.body(**arguments)
-        except (records.Broken, ImportError, OSError):
+        except (records.CheckError, ImportError, OSError):
             raise
         except Exception as error:
             failure = case.trial.failures[test.name]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from autograder.engine.limits import Limits
-from autograder.model.results import Trouble
+from autograder.model.results import FailureKind
 
 # A submission that keeps running out of time gets less of it for each further cell or test.
 PATIENCE_FOR_CELLS = 3
@@ -24,7 +24,7 @@ class RunStep(NamedTuple):
 
 @dataclass(frozen=True)
 class StoppedStep:
-    trouble: Trouble
+    trouble: FailureKind
     seconds: float
     # Even the cell's imports and definitions alone were stopped.
     wholly: bool = False
@@ -43,7 +43,7 @@ class RetryPolicy:
         """Seconds allowed, and any wall-clock deadline: at most half of the time that is left."""
         seconds = self.limits.step_seconds
         timeouts = sum(
-            stop.trouble is Trouble.TIMEOUT
+            stop.trouble is FailureKind.TIMEOUT
             for other, stop in self.stops.items()
             if other.question == step.question and (not step.question or other.cell == step.cell)
         )
@@ -65,10 +65,10 @@ class RetryPolicy:
         )
 
     def note(
-        self, step: RunStep, trouble: Trouble, seconds: float, lingering: list[RunStep]
+        self, step: RunStep, trouble: FailureKind, seconds: float, lingering: list[RunStep]
     ) -> None:
         """Decide what the next run leaves out. `lingering` cells may have left the cause."""
-        if trouble is Trouble.CRASH and step not in self._crashed:
+        if trouble is FailureKind.CRASH and step not in self._crashed:
             # Something else on this machine may have killed the process, so it must happen twice.
             self._crashed.add(step)
             return
@@ -84,9 +84,9 @@ class RetryPolicy:
     def explain(self, stop: StoppedStep) -> str:
         limits = self.limits
         return {
-            Trouble.TIMEOUT: f"did not finish within {stop.seconds:.3g} seconds",
-            Trouble.CRASH: "ended the Python process",
-            Trouble.MEMORY: f"used more than {limits.memory_mb} MB of memory",
-            Trouble.PROCESSES: f"started more than {limits.processes} processes or threads",
-            Trouble.DISK: "wrote more files than there is room for",
+            FailureKind.TIMEOUT: f"did not finish within {stop.seconds:.3g} seconds",
+            FailureKind.CRASH: "ended the Python process",
+            FailureKind.MEMORY: f"used more than {limits.memory_mb} MB of memory",
+            FailureKind.PROCESSES: f"started more than {limits.processes} processes or threads",
+            FailureKind.DISK: "wrote more files than there is room for",
         }[stop.trouble]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograder.engine.supervisor.suite import Question
-from autograder.model.results import CaseResult, QuestionResult, Trouble
+from autograder.model.results import CaseResult, FailureKind, QuestionResult
 from refcheck.records import Trial
 
 ONLY_PUBLIC_HINT = (
@@ -25,11 +25,11 @@ class Verdict:
     blank: bool = False
     # `message` quotes a process that had been given a hidden input.
     exposed: bool = False
-    trouble: Trouble | None = None
+    trouble: FailureKind | None = None
 
 
 _OUT_OF_TIME = "The notebook used up its time before this test could run."
-NOT_RUN = Verdict(False, _OUT_OF_TIME, _OUT_OF_TIME, trouble=Trouble.TIMEOUT)
+NOT_RUN = Verdict(False, _OUT_OF_TIME, _OUT_OF_TIME, trouble=FailureKind.TIMEOUT)
 
 
 @dataclass

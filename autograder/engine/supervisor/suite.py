@@ -103,7 +103,7 @@ class TestSuite:
         try:
             data = self.bundle.entries.get(RECORDS)
             return records.parse(data) if data else {}
-        except (records.Broken, ValueError, KeyError, TypeError) as error:
+        except (records.CheckError, ValueError, KeyError, TypeError) as error:
             raise UsageError(f"{RECORDS} in {self.bundle.label} is unusable: {error}") from error
 
     def _parse(self, key: str, recorded: dict[str, Any]) -> Question:

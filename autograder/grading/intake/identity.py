@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.errors import UsageError
-from autograder.gradebook.attempts import Attempt, Attempts, History
+from autograder.gradebook.attempts import Attempt, AttemptHistory, Attempts
 from autograder.grading.intake.search import HandIn
 from autograder.lms.downloads import lms_key
 from autograder.model.results import Student
@@ -30,7 +30,7 @@ class Identities:
         # The keys that this run has added.
         self.linked: set[str] = set()
 
-    def owners(self, found: list[Found]) -> list[History]:
+    def owners(self, found: list[Found]) -> list[AttemptHistory]:
         """The student of each hand-in, in the same order."""
         by_id = _by_id([each for each in self.students.values() if not each.student.lms])
         for handin, _ in found:
@@ -62,7 +62,7 @@ class Identities:
         owners = (by or self._known(handin) for (handin, _), by in zip(found, told, strict=True))
         return list(filter(None, owners))
 
-    def named(self, student_id: str) -> History:
+    def named(self, student_id: str) -> AttemptHistory:
         """The student whom the instructor names, who may be new."""
         if into := self.merged.get(student_id):
             raise UsageError(
@@ -81,16 +81,16 @@ class Identities:
         paths = [handin.path, os.path.relpath(handin.path, self.results) if near else handin.path]
         return [os.fsencode(path).decode(errors="backslashreplace") for path in paths]
 
-    def _known(self, handin: HandIn) -> History | None:
+    def _known(self, handin: HandIn) -> AttemptHistory | None:
         return next((self.by_key[key] for key in self._keys(handin) if key in self.by_key), None)
 
-    def _link(self, handin: HandIn, owner: History) -> None:
+    def _link(self, handin: HandIn, owner: AttemptHistory) -> None:
         for key in self._keys(handin):
             owner.keys.append(key)
             self.by_key[key] = owner
             self.linked.add(key)
 
-    def _follow_moves(self, unknown: list[Found], missing: dict[str, list[History]]) -> None:
+    def _follow_moves(self, unknown: list[Found], missing: dict[str, list[AttemptHistory]]) -> None:
         moved: set[str] = set()
         for is_theirs in (_has_same_files, _has_same_folder):
             for handin, attempt in unknown:
@@ -105,12 +105,12 @@ class Identities:
                         owner.keys = [key for key in owner.keys if key in self.linked]
                     self._link(handin, owner)
 
-    def _add(self, student: Student) -> History:
+    def _add(self, student: Student) -> AttemptHistory:
         self.taken.add(student.id)
-        self.students[student.id] = History(student)
+        self.students[student.id] = AttemptHistory(student)
         return self.students[student.id]
 
-    def _meet_lms_student(self, handin: HandIn, plain: dict[str, History]) -> None:
+    def _meet_lms_student(self, handin: HandIn, plain: dict[str, AttemptHistory]) -> None:
         student = replace(handin.student, late=None, submitted_at="")
         if not (owner := self._known(handin)):
             owner = plain.get(student.id) or plain.get(student.id.casefold())
@@ -123,7 +123,7 @@ class Identities:
         if is_latest and owner.student.id.casefold() == student.id.casefold():
             owner.student = replace(student, id=owner.student.id)
 
-    def _not_at_their_paths(self, found: list[Found]) -> dict[str, list[History]]:
+    def _not_at_their_paths(self, found: list[Found]) -> dict[str, list[AttemptHistory]]:
         """By name, the students with plain files whose notebook is not where it was last found."""
         present = {owner.student.id for handin, _ in found if (owner := self._known(handin))}
         origins = {handin.origin for handin, _ in found}
@@ -164,16 +164,16 @@ def plain_name(student: Student) -> str:
     return student.aliases[0] if student.aliases and not student.lms else student.id
 
 
-def _has_work(history: History) -> bool:
+def _has_work(history: AttemptHistory) -> bool:
     return any(attempt.has_work for attempt in history.attempts)
 
 
-def _has_same_files(history: History, found: Attempt) -> bool:
+def _has_same_files(history: AttemptHistory, found: Attempt) -> bool:
     """The file was moved."""
     return any(attempt.digest == found.digest for attempt in history.attempts)
 
 
-def _has_same_folder(history: History, found: Attempt) -> bool:
+def _has_same_folder(history: AttemptHistory, found: Attempt) -> bool:
     """The file was replaced by one of another kind, as sam.pdf by sam.ipynb."""
     return any(
         os.path.dirname(attempt.source) == os.path.dirname(found.source)
@@ -183,7 +183,7 @@ def _has_same_folder(history: History, found: Attempt) -> bool:
     )
 
 
-def _by_id(histories: list[History]) -> dict[str, History]:
+def _by_id(histories: list[AttemptHistory]) -> dict[str, AttemptHistory]:
     """By id, and by the id without its case where that is one student's."""
     folded = Counter(each.student.id.casefold() for each in histories)
     return {

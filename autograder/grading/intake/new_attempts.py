@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.errors import Unreadable
-from autograder.gradebook.attempts import Attempt, Attempts, History
+from autograder.gradebook.attempts import Attempt, AttemptHistory, Attempts
 from autograder.gradebook.folder import ResultsFolder
 from autograder.gradebook.marks import copy_marks
 from autograder.grading.intake.identity import Identities, plain_name
@@ -91,7 +91,7 @@ def _copy(handin: HandIn, folder: ResultsFolder) -> Attempt:
     return attempt
 
 
-def _add(history: History, arrived: list[Attempt], replace: bool) -> list[str]:
+def _add(history: AttemptHistory, arrived: list[Attempt], replace: bool) -> list[str]:
     """Returns a note if any of the student's work is passed over."""
     for attempt in arrived:
         history.forget_failed_copies(attempt.source)
@@ -140,7 +140,7 @@ def _merge_namesakes(
 ) -> None:
     for name, ids in _by_name(attempts).items():
         if len(ids) > 1 and not arrived.keys().isdisjoint(ids):
-            into = attempts.students.get(name) or History(Student(name))
+            into = attempts.students.get(name) or AttemptHistory(Student(name))
             for student_id in (each for each in ids if each != name):
                 attempts.merge(student_id, into, keep_paths=True)
                 copy_marks(folder, student_id, name)

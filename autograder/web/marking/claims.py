@@ -12,7 +12,7 @@ import psutil
 from filelock import FileLock
 
 from autograder.gradebook.folder import ResultsFolder
-from autograder.model.storage import Damaged, from_json, to_json, write_atomically
+from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 
 CLAIMS_VERSION = 1
 # Nothing tells us when a tab is closed.
@@ -72,7 +72,7 @@ def _editing(folder: ResultsFolder, tab: str) -> Iterator[dict[str, _Claim]]:
     """The claims of other tabs. Whatever the block leaves in it is stored."""
     path, tabs = folder.path / ".claims.json", {}
     with FileLock(folder.path / ".claims.lock"):
-        with suppress(FileNotFoundError, Damaged):
+        with suppress(FileNotFoundError, CorruptFileError):
             tabs = from_json(path.read_bytes(), _Claims, version=CLAIMS_VERSION, source=path).tabs
         tabs = {other: each for other, each in tabs.items() if other != tab and each.holds}
         yield tabs

@@ -19,7 +19,7 @@ from autograder.gradebook.marks import (
     editing_marks,
 )
 from autograder.model.results import Result
-from autograder.web.marking.session import Desk, Pile, alias, short_digest
+from autograder.web.marking.session import AnswerGroup, MarkingSession, alias, short_digest
 
 
 class Conflict(AutograderError):
@@ -45,7 +45,7 @@ class AnswerView:
     revision: str
 
     @classmethod
-    def of(cls, column: Column, pile: Pile, mark: Mark | None) -> "AnswerView":
+    def of(cls, column: Column, pile: AnswerGroup, mark: Mark | None) -> "AnswerView":
         students = {alias(result): result.submission_digest for result in pile.results}
         version = min(result.answers_version for result in pile.results)
         return cls(column.name, column.points, version, students, _revision(mark))
@@ -85,7 +85,7 @@ def _require_seen(
 
 
 def give_mark(
-    desk: Desk, view: AnswerView, digest: str, points: float, comment: str, *, reuse: bool
+    desk: MarkingSession, view: AnswerView, digest: str, points: float, comment: str, *, reuse: bool
 ) -> None:
     ids = {alias(result): result.student.id for result in desk.results}
     students = {ids[key]: work for key, work in view.students.items() if key in ids}
@@ -99,20 +99,22 @@ def give_mark(
             marks.comments[view.question] = list(kept.values())
 
 
-def clear_mark(desk: Desk, view: AnswerView, digest: str) -> None:
+def clear_mark(desk: MarkingSession, view: AnswerView, digest: str) -> None:
     results = [each for each in desk.results if each.answers.get(view.question) == digest]
     with editing_marks(desk.folder) as marks, editing_history(desk.folder) as history:
         _require_seen("mark", marks.answers.get(view.question, {}).get(digest), view.revision, None)
         MarkFinder(marks, history).take_back(Column(view.question, view.out_of), digest, results)
 
 
-def forget_comment(desk: Desk, question: str, text: str) -> None:
+def forget_comment(desk: MarkingSession, question: str, text: str) -> None:
     with editing_marks(desk.folder) as marks:
         kept = marks.comments.get(question, [])
         marks.comments[question] = [each for each in kept if each.text.split() != text.split()]
 
 
-def set_override(desk: Desk, view: ScoreView, student: str, override: Override | None) -> None:
+def set_override(
+    desk: MarkingSession, view: ScoreView, student: str, override: Override | None
+) -> None:
     with editing_marks(desk.folder) as marks:
         stored = marks.override_for(student, view.question, view.submission)
         _require_seen("override", stored, view.revision, override)

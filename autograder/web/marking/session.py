@@ -19,7 +19,7 @@ from autograder.submissions.written_answers import UNTOUCHED
 
 
 @dataclass(frozen=True)
-class Pile:
+class AnswerGroup:
     """The students who gave one and the same answer."""
 
     digest: str
@@ -43,14 +43,14 @@ class Pile:
 
 
 @dataclass(frozen=True)
-class Stack:
+class QuestionQueue:
     """One question's piles: untouched answers first, then an order that says nothing of names."""
 
     number: int
     question: WrittenQuestion
-    piles: list[Pile]
+    piles: list[AnswerGroup]
 
-    def left(self, after: str = "") -> list[Pile]:
+    def left(self, after: str = "") -> list[AnswerGroup]:
         """What is unmarked or flagged, going round from the answer with this digest."""
         start = self.place(after) or 0
         return [pile for pile in self.piles[start:] + self.piles[:start] if not pile.done]
@@ -59,7 +59,7 @@ class Stack:
         return next((at for at, pile in enumerate(self.piles) if pile.digest == digest), None)
 
 
-class Desk:
+class MarkingSession:
     """Made anew for each request, since `grade` or a second `mark` may change the folder."""
 
     def __init__(self, folder: ResultsFolder) -> None:
@@ -70,21 +70,21 @@ class Desk:
         self.columns = {column.name: column for column in self.run.columns}
 
     @cached_property
-    def stacks(self) -> list[Stack]:
+    def stacks(self) -> list[QuestionQueue]:
         written = {column.name for column in self.run.columns if column.written}
         questions = [each for each in self.bundle.manifest.written if each.name in written]
         return [self._stack(number, question) for number, question in enumerate(questions, 1)]
 
-    def _stack(self, number: int, question: WrittenQuestion) -> Stack:
-        piles: dict[str, Pile] = {}
+    def _stack(self, number: int, question: WrittenQuestion) -> QuestionQueue:
+        piles: dict[str, AnswerGroup] = {}
         # Work that awaits a regrade still has its answers, so marking can go on.
         for result in self.results:
             if digest := result.answers.get(question.name):
-                pile = piles.setdefault(digest, Pile(digest))
+                pile = piles.setdefault(digest, AnswerGroup(digest))
                 pile.results.append(result)
                 pile.statuses.append(self.finder.mark(self.columns[question.name], result))
         order = sorted(piles, key=lambda digest: (digest != UNTOUCHED, digest))
-        return Stack(number, question, [piles[digest] for digest in order])
+        return QuestionQueue(number, question, [piles[digest] for digest in order])
 
     @property
     def ungraded(self) -> int:

@@ -22,9 +22,9 @@ from autograder.submissions.written_answers import (
 from autograder.web.marking import claims, saving
 from autograder.web.marking.saving import AnswerView, Conflict, ScoreView
 from autograder.web.marking.session import (
-    Desk,
-    Pile,
-    Stack,
+    AnswerGroup,
+    MarkingSession,
+    QuestionQueue,
     alias,
     current_results,
     parse_points,
@@ -73,7 +73,7 @@ class Marking:
 
     def home(self) -> ResponseReturnValue:
         """Where marking left off."""
-        desk = Desk(self.folder)
+        desk = MarkingSession(self.folder)
         if left := [(stack, pile) for stack in desk.stacks for pile in stack.left()]:
             return self._go_to_free(left) or _go_to_answer(*left[0], tab=claims.new_tab())
         return _go("overview")
@@ -83,18 +83,22 @@ class Marking:
         return _page(self._updated(), "overview.html")
 
     def question(self, number: int) -> ResponseReturnValue:
-        stack = _stack(Desk(self.folder), number)
+        stack = _stack(MarkingSession(self.folder), number)
         if not (piles := stack.left() or stack.piles):
             return _go("overview")
         free = self._go_to_free([(stack, pile) for pile in stack.left()])
         return free or _go_to_answer(stack, piles[0], tab=claims.new_tab())
 
     def answer(self, number: int, digest: str) -> bytes:
-        desk = Desk(self.folder)
+        desk = MarkingSession(self.folder)
         return self._answer_page(desk, _stack(desk, number), digest)
 
     def _answer_page(
-        self, desk: Desk, stack: Stack, digest: str, problem: Exception | None = None
+        self,
+        desk: MarkingSession,
+        stack: QuestionQueue,
+        digest: str,
+        problem: Exception | None = None,
     ) -> bytes:
         if (place := stack.place(digest)) is None:
             raise problem or abort(404, GONE)
@@ -129,7 +133,7 @@ class Marking:
         )
 
     def save_mark(self, number: int, digest: str) -> ResponseReturnValue:
-        desk, form = Desk(self.folder), request.form
+        desk, form = MarkingSession(self.folder), request.form
         view = _posted(AnswerView) if "view" in form else _unmarked_view(desk, number, digest)
         problem = None
         try:
@@ -157,14 +161,14 @@ class Marking:
         return self._go_to_free(left, saved=draft) or _go("overview", saved=draft)
 
     def students(self) -> bytes:
-        desk = Desk(self.folder)
+        desk = MarkingSession(self.folder)
         rows = rows_of(desk.run, desk.finder, desk.results)
         if not _names_shown():
             rows.sort(key=lambda row: alias(row.result))
         return _page(desk, "students.html", rows=rows)
 
     def student(self, key: str, problem: Exception | None = None) -> bytes:
-        desk = Desk(self.folder)
+        desk = MarkingSession(self.folder)
         result = _result(desk, key)
         if problem and request.form["question"] not in result.scores:
             raise problem
@@ -185,7 +189,7 @@ class Marking:
         )
 
     def save_override(self, key: str) -> ResponseReturnValue:
-        desk, form, view = Desk(self.folder), request.form, _posted(ScoreView)
+        desk, form, view = MarkingSession(self.folder), request.form, _posted(ScoreView)
         student, override = _result(desk, key).student.id, None
         try:
             if "clear" not in form:
@@ -199,16 +203,16 @@ class Marking:
         self._updated()
         return _go("student", key=key, saved=f"{view.question}/{key}" if override else None)
 
-    def _updated(self) -> Desk:
+    def _updated(self) -> MarkingSession:
         write_grades(self.folder, current_results(self.folder))
-        return Desk(self.folder)
+        return MarkingSession(self.folder)
 
     def _leave(self) -> None:
         if tab := request.args.get("leaving"):
             claims.release(self.folder, tab)
 
     def _go_to_free(
-        self, left: list[tuple[Stack, Pile]], **values: str
+        self, left: list[tuple[QuestionQueue, AnswerGroup]], **values: str
     ) -> ResponseReturnValue | None:
         """The id is new each time, so that a tab and its duplicate part ways."""
         answers = {(stack.question.name, pile.digest): (stack, pile) for stack, pile in left}
@@ -216,13 +220,13 @@ class Marking:
         return _go_to_answer(*answers[free], tab=tab, **values) if free else None
 
 
-def _stack(desk: Desk, number: int) -> Stack:
+def _stack(desk: MarkingSession, number: int) -> QuestionQueue:
     if not 1 <= number <= len(desk.stacks):
         abort(404, "There is no such question.")
     return desk.stacks[number - 1]
 
 
-def _result(desk: Desk, key: str) -> Result:
+def _result(desk: MarkingSession, key: str) -> Result:
     found = next((result for result in desk.results if alias(result) == key), None)
     return found or abort(404, "There is no such student.")
 
@@ -234,7 +238,7 @@ def _posted(kind: type[View]) -> View:
         abort(400, "This form is damaged. Open the page again.")
 
 
-def _unmarked_view(desk: Desk, number: int, digest: str) -> AnswerView:
+def _unmarked_view(desk: MarkingSession, number: int, digest: str) -> AnswerView:
     """Whoever sends no view has seen no mark."""
     stack = _stack(desk, number)
     if (place := stack.place(digest)) is None:
@@ -250,7 +254,7 @@ def _view_field(view: AnswerView | ScoreView, problem: Exception | None) -> str:
     return msgspec.json.encode(view).decode()
 
 
-def _page(desk: Desk, template: str, **values: object) -> bytes:
+def _page(desk: MarkingSession, template: str, **values: object) -> bytes:
     return render(
         template,
         desk=desk,
@@ -281,7 +285,7 @@ def _go(endpoint: str, **values: Any) -> ResponseReturnValue:
     return redirect(url_for(endpoint, **values), 303)
 
 
-def _go_to_answer(stack: Stack, pile: Pile, /, **values: str) -> ResponseReturnValue:
+def _go_to_answer(stack: QuestionQueue, pile: AnswerGroup, /, **values: str) -> ResponseReturnValue:
     return _go("answer", number=stack.number, digest=pile.digest, **values)
 
 

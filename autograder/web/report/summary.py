@@ -8,7 +8,7 @@ from itertools import pairwise
 from autograder.gradebook.folder import Column, ResultsFolder
 from autograder.gradebook.grades import GradeRow, is_full
 from autograder.model.cell_analysis import analyze
-from autograder.model.results import QuestionResult, Status, Trouble
+from autograder.model.results import FailureKind, QuestionResult, Status
 from autograder.web.templating import STATUS_WORDS, TROUBLE_WORDS
 
 BANDS = 10
@@ -135,7 +135,7 @@ def _concerns(row: GradeRow) -> list[Concern]:
     result = row.result
     if result.status != Status.GRADED:
         return [Concern(row, STATUS_WORDS[result.status], result.reason)]
-    places: dict[Trouble | None, list[str]] = defaultdict(list)
+    places: dict[FailureKind | None, list[str]] = defaultdict(list)
     for problem in result.grading.problems:
         places[problem.trouble].append(f"cell {problem.cell}")
     for question in result.grading.questions:
@@ -144,7 +144,7 @@ def _concerns(row: GradeRow) -> list[Concern]:
     concerns = [
         Concern(row, TROUBLE_WORDS[trouble], f"In {', '.join(where)}.")
         for trouble, where in places.items()
-        if trouble and trouble != Trouble.ERROR
+        if trouble and trouble != FailureKind.ERROR
     ]
     questions = result.grading.questions
     if questions and not any(question.attempted for question in questions):

@@ -25,7 +25,7 @@ class Raised:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class CallResult:
     value: Any = None
     raised: Raised | None = None
     # The function failed as it does while a `...` is still to be filled in.
@@ -36,10 +36,10 @@ class Remote(ABC):
     """Stands in for a function that lives in another process."""
 
     @abstractmethod
-    def attempt(self, arguments: Any, draws: bool) -> Attempt: ...
+    def attempt(self, arguments: Any, draws: bool) -> CallResult: ...
 
 
-def attempt(function: Any, arguments: Any, draws: bool) -> Attempt:
+def attempt(function: Any, arguments: Any, draws: bool) -> CallResult:
     """`arguments` is the encoded pair (args, kwargs). With `draws`, the value is the figures."""
     if isinstance(function, Remote):
         return function.attempt(arguments, draws)
@@ -52,12 +52,12 @@ def attempt(function: Any, arguments: Any, draws: bool) -> Attempt:
             value = function(*args, **kwargs)
         parts = value if type(value) is tuple else (value,)
         empty = value == [] if draws else any(part is None or part is ... for part in parts)
-        return Attempt(as_plain(value), blank=empty and _has_placeholder(function))
+        return CallResult(as_plain(value), blank=empty and _has_placeholder(function))
     except (Exception, SystemExit) as error:
         raised = describe(error)
         unfilled = "ellipsis" in raised.text.lower() or isinstance(error, NameError)
         blank = isinstance(error, NotImplementedError) or (unfilled and _has_placeholder(function))
-        return Attempt(raised=raised, blank=blank)
+        return CallResult(raised=raised, blank=blank)
 
 
 def as_plain(value: object) -> Any:

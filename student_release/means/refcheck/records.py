@@ -24,7 +24,7 @@ VERSION = 1
 PATH = Path(__file__).resolve().parent.parent / "refcheck.json"
 
 
-class Broken(Exception):
+class CheckError(Exception):
     """The check itself is at fault, not the student."""
 
 
@@ -111,7 +111,9 @@ class Case:
     def next_record(self) -> dict[str, Any]:
         records: list[dict[str, Any]] = self.trial.records["cases"].get(self.name, [])
         if self.comparisons >= len(records):
-            raise Broken(f"{PATH.name} has no record for {self.name}. Get the assignment again.")
+            raise CheckError(
+                f"{PATH.name} has no record for {self.name}. Get the assignment again."
+            )
         self.comparisons += 1
         return records[self.comparisons - 1]
 
@@ -158,12 +160,14 @@ def parse(data: bytes) -> dict[str, Any]:
     """Records by question."""
     stored = json.loads(data)
     if stored["version"] > VERSION:
-        raise Broken(f"{PATH.name} was written by a newer version. Upgrade to read it.")
+        raise CheckError(f"{PATH.name} was written by a newer version. Upgrade to read it.")
     return dict(stored["questions"])
 
 
 def _load(question: str) -> Trial:
     if not PATH.is_file():
-        raise Broken(f"{PATH.name} is missing. Put it beside the notebook, as it was handed out.")
+        raise CheckError(
+            f"{PATH.name} is missing. Put it beside the notebook, as it was handed out."
+        )
     records = parse(PATH.read_bytes()).get(question)
     return Trial(records) if records else Trial()
