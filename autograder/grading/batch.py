@@ -1,21 +1,23 @@
 """Grades a class into a results folder, doing only what earlier runs have not done."""
 
+import contextlib
+import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.engine.sandbox import requirements
-from autograder.engine.settings import EngineSettings
 from autograder.errors import UsageError, require_above_zero
 from autograder.gradebook.folder import ResultsFolder
 from autograder.gradebook.grades import GradeRow
-from autograder.grading.config import GradingConfig, read_columns
+from autograder.grading.config import GradingConfig
 from autograder.grading.intake.new_attempts import Instructions, record
 from autograder.grading.intake.search import find_handins
 from autograder.grading.planner import Due, RegradePlanner, ScoreChange
 from autograder.model.bundle import Bundle
 from autograder.model.course import ASSIGNMENTS, find_bundle, is_course_material
 from autograder.model.results import Progress, Status
+from autograder.model.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -72,26 +74,21 @@ def grade(
         find_handins(sources, folder.path, bundle.name, lms or "", told.student) as intake,
         folder.locked(),
     ):
-        planner = RegradePlanner(folder, GradingConfig(bundle, timeout, confined))
+        planner = RegradePlanner(folder, GradingConfig(bundle, timeout, confined, jobs, scheduler))
         planner.require_same_assignment({handin.origin for handin in intake.handins})
         found, changes = record(intake.handins, planner.attempts, folder, told)
         planner.find_absent(Path(roster) if roster else None)
-        rows = bring_up_to_date(planner, jobs, scheduler, progress)
+        rows = bring_up_to_date(planner, progress)
     notes += intake.notes + changes
     return ClassGrades(folder, rows, found, planner.graded_now, planner.moved, notes)
 
 
-def bring_up_to_date(
-    planner: RegradePlanner,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> list[GradeRow]:
+def bring_up_to_date(planner: RegradePlanner, progress: Progress | None = None) -> list[GradeRow]:
     """Saves the planner's attempts, and grades those that count and are not yet graded."""
     due = planner.find_due()
     try:
         if due or not planner.has_current_run():
-            _grade_due(planner, due, jobs, scheduler, progress)
+            _grade_due(planner, due, progress)
         planner.begin()
     finally:
         # Also after Ctrl-C, so that grades.csv shows what was finished.
@@ -99,39 +96,35 @@ def bring_up_to_date(
     return rows
 
 
-def _grade_due(
-    planner: RegradePlanner,
-    due: list[Due],
-    jobs: int | None,
-    scheduler: str | None,
-    progress: Progress | None,
-) -> None:
+def _grade_due(planner: RegradePlanner, due: list[Due], progress: Progress | None) -> None:
     # Imported here, so that a run with nothing to do is quick.
     from autograder.engine import dependencies
-    from autograder.grading.job import Job, do_job
+    from autograder.grading.job import Job, do_job, read_columns
     from autograder.grading.workers.pool import start_pool
 
-    bundle, confined = planner.config.bundle, planner.config.confined
-    libraries = dependencies.prepare(bundle, planner.readable(due))
-    imports = libraries.preload
-    if confined and not scheduler:
-        requirements.require_importable(libraries.used)
+    def readable() -> Iterator[Submission]:
+        for result, work in map(planner.load, due):
+            # Whatever is wrong with one submission is reported when it is graded.
+            with contextlib.suppress(Exception):
+                if work is not None:
+                    yield Job(result, work).read(config.bundle)
 
-    def jobs_due() -> Iterator[Job]:
+    def jobs() -> Iterator[Job]:
         for result, work in map(planner.load, due):
             if work is None:
                 planner.keep_graded(result, None)
             else:
                 yield Job(result, work)
 
-    limits = planner.config.limits
-    settings = EngineSettings(
-        imports=imports, confined=confined, limits=limits, jobs=jobs, scheduler=scheduler
-    )
-    with start_pool(settings, bundle, at_most=len(due)) as pool:
-        planner.begin(planner.config.as_run(imports, pool.call(read_columns)))
+    config = planner.config
+    libraries = dependencies.prepare(config.bundle, readable())
+    if config.confined and not config.scheduler:
+        requirements.require_importable(libraries.used)
+    settings = dataclasses.replace(config.engine, imports=libraries.preload)
+    with start_pool(settings, config.bundle, at_most=len(due)) as pool:
+        planner.begin(config.as_run(libraries.preload, pool.call(read_columns)))
         planner.write_grades()
-        for done, (result, submission) in enumerate(pool.map(do_job, jobs_due()), 1):
+        for done, (result, submission) in enumerate(pool.map(do_job, jobs()), 1):
             planner.keep_graded(result, submission)
             if progress:
                 progress(done, len(due))

@@ -1,18 +1,15 @@
-"""The config on which a class is graded. A score from other config is no score."""
+"""The bundle and settings of one `grade`. When their digest changes, everyone is regraded."""
 
 import os
 import sys
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from autograder.engine.limits import Limits
+from autograder.engine.settings import EngineSettings
 from autograder.gradebook.folder import Column, Run
 from autograder.grading.code_digest import code_digest
 from autograder.model.bundle import Bundle, digest_files
-
-if TYPE_CHECKING:
-    from autograder.engine.supervisor.engine import Engine
 
 
 @dataclass(frozen=True)
@@ -20,10 +17,15 @@ class GradingConfig:
     bundle: Bundle
     timeout: float | None
     confined: bool
+    jobs: int | None = None
+    scheduler: str | None = None
 
     @property
-    def limits(self) -> Limits:
-        return Limits.derive(self.bundle.manifest, self.timeout)
+    def engine(self) -> EngineSettings:
+        limits = Limits.derive(self.bundle.manifest, self.timeout)
+        return EngineSettings(
+            confined=self.confined, limits=limits, jobs=self.jobs, scheduler=self.scheduler
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -36,7 +38,7 @@ class GradingConfig:
             if name.endswith(".dist-info")
         )
         software = code_digest(), sys.version, installed
-        config = self.bundle.digest, self.limits, self.confined, software
+        config = self.bundle.digest, self.engine.limits, self.confined, software
         return digest_files({"settings": ascii(config).encode()})
 
     def as_run(self, imports: tuple[str, ...], columns: tuple[Column, ...]) -> Run:
@@ -50,14 +52,3 @@ class GradingConfig:
             imports=imports,
             grader_digest=self.digest,
         )
-
-
-def read_columns(engine: "Engine", bundle: Bundle) -> tuple[Column, ...]:
-    """This runs the test files, so call it in a worker."""
-    questions = engine.suite(bundle).questions.values()
-    columns = {question.name: Column(question.name, question.possible) for question in questions}
-    for written in bundle.manifest.written:
-        name = written.name
-        columns.setdefault(name, Column(name, written.points, written=True))
-    order = [name for name in bundle.manifest.order if name in columns]
-    return tuple(columns[name] for name in dict.fromkeys([*order, *columns]))

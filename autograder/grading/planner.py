@@ -1,7 +1,5 @@
 """Brings a results folder up to date: who is due, who is absent, and whose points moved."""
 
-import contextlib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +13,6 @@ from autograder.lms.downloads import unnumbered
 from autograder.model.results import Result, Status, Student
 from autograder.model.storage import CorruptFileError
 from autograder.model.submission import Submission
-from autograder.submissions.choice import read_submission
 
 Due = tuple[Student, Attempt]
 
@@ -158,27 +155,13 @@ class RegradePlanner:
             work = {unnumbered(name): work[name] for name in sorted(work) if "/" not in name} | work
         return result, work
 
-    def readable(self, due: list[Due]) -> Iterator[Submission]:
-        for _, work in map(self.load, due):
-            # Whatever is wrong with one submission is reported when it is graded.
-            with contextlib.suppress(Exception):
-                if work is not None:
-                    yield (
-                        work
-                        if isinstance(work, Submission)
-                        else read_submission(work, self.config.bundle)
-                    )
-
     def keep_graded(self, result: Result, submission: Submission | None) -> None:
         earlier = self.results.get(result.student.id)
         if earlier and earlier.submission_digest != result.submission_digest:
             # Were the run killed in between, the old result would stand beside the new work.
             self.folder.result_path(result.student.id).unlink()
-        if earlier and _scores(earlier) != _scores(result):
-            totals = (
-                sum(scores.values()) if scores else None
-                for scores in map(_scores, (earlier, result))
-            )
+        if earlier and earlier.scores != result.scores:
+            totals = (sum(r.scores.values()) if r.scores else None for r in (earlier, result))
             self.moved.append(ScoreChange(result.student, *totals))
         self.graded_now.append(result.student.id)
         self.folder.save_submission(result.student.id, submission)
@@ -187,7 +170,3 @@ class RegradePlanner:
     def _keep(self, result: Result) -> None:
         self.folder.save_result(result)
         self.results[result.student.id] = result
-
-
-def _scores(result: Result) -> dict[str, float]:
-    return {question.name: question.score for question in result.grading.questions}

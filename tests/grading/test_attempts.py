@@ -130,7 +130,7 @@ def test_one_path_may_hold_one_student_after_another(sums):
     for student, work in ("alice", WORKED), ("bob", HALF_DONE), ("Alice", UNTOUCHED):
         sums.write({"inbox/sums.ipynb": work})
         sums.grade("inbox", "--student", student)
-    assert "also count for alice" in sums.grade("inbox", "--student", "typo")
+    assert "also count for:\n    alice" in sums.grade("inbox", "--student", "typo")
     sums.attempts("typo", "--use", "none")
     sums.write({"inbox/sums.ipynb": WORKED})
     sums.grade("inbox/sums.ipynb")
@@ -147,7 +147,7 @@ def test_a_mistaken_merge_is_undone_with_the_work_that_came_since(sums):
     assert "--split" in sums.grade("second", "--student", "ann", status=2)
     sums.attempts("bo", "--split")
     assert sums.totals == {"ann": "4", "bo": "2"}
-    assert "not replaced: bo." in sums.grade("second", "--replace")
+    assert "not replaced:\n    bo\n" in sums.grade("second", "--replace")
     assert sums.totals == {"ann": "4", "bo": "2"}
 
 

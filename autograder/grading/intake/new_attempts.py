@@ -14,6 +14,7 @@ from autograder.grading.intake.identity import Identities, plain_name
 from autograder.grading.intake.search import HandIn
 from autograder.lms.downloads import lms_key
 from autograder.model.bundle import digest_files
+from autograder.model.messages import listed
 from autograder.model.results import Student
 from autograder.submissions.files import encodable, named_as_work, shown
 
@@ -53,19 +54,15 @@ def record(
     counted = {key: attempt for key, (_, attempt) in attempts.counted().items()}
     others = [key for key in counted if key not in arrived]
     if told.replace and others:
-        notes.append(f"Not in this work, so not replaced: {_listed(others)}.")
+        notes.append(f"Not in this work, so not replaced:{listed(others)}")
     if told.student and (also := [k for k in others if counted[k].digest == found[0][1].digest]):
-        notes.append(f"The same files also count for {_listed(also)}.")
+        notes.append(f"The same files also count for:{listed(also)}")
     if notes:
         notes.append(
             f"`autograder attempts {folder.path}` lists attempts, and lets you choose another or "
             "none. `grade --replace` makes the work that you give count."
         )
     return sorted(arrived), notes + _note_namesakes(attempts, arrived.keys() - known, folder.path)
-
-
-def _listed(ids: list[str]) -> str:
-    return ", ".join(map(shown, ids[:10])) + (f" and {len(ids) - 10} more" if ids[10:] else "")
 
 
 def _copy(handin: HandIn, folder: ResultsFolder) -> Attempt:
@@ -154,7 +151,7 @@ def _note_namesakes(attempts: Attempts, new: set[str], results: Path) -> list[st
         [i for i in ids if not attempts.students[i].gone] for ids in _by_name(attempts).values()
     )
     notes = [
-        f"These have one file name, and are kept as different students: {_listed(ids)}."
+        f"These have one file name, and are kept as different students:{listed(ids)}"
         for ids in groups
         if len(ids) > 1 and new.intersection(ids)
     ]

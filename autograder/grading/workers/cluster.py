@@ -27,7 +27,7 @@ except ImportError as error:
 CONNECT_SECONDS = 10
 QUEUED_PER_THREAD = 3
 # Dask gives up on a task once several workers have died with it, though it rarely killed them.
-ATTEMPTS = 6
+TRIES = 6
 
 
 @contextlib.contextmanager
@@ -45,7 +45,7 @@ def cluster_pool(address: str, settings: EngineSettings, shared: bytes) -> Itera
         submit = partial(client.get_executor(pure=False).submit, _exchange, name)
         deaths = ChildProcessError, distributed.KilledWorker
         try:
-            yield Pool(submit, _Capacity(client), deaths, ATTEMPTS)
+            yield Pool(submit, _Capacity(client), deaths, TRIES)
         except Exception as error:
             is_cut_off = isinstance(error, distributed.comm.core.CommClosedError | CancelledError)
             if client.status == "running" and not is_cut_off:

@@ -38,7 +38,7 @@ class Pool:
     capacity: Callable[[], int]
     # The errors that mean a dead worker, and how often a request is tried despite them.
     deaths: tuple[type[Exception], ...] = (ChildProcessError,)
-    attempts: int = 1
+    tries: int = 1
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         return next(self._run(function, iter([arguments])))
@@ -56,13 +56,13 @@ class Pool:
             if not pending:
                 return
             for future in wait(pending, REFILL_SECONDS, FIRST_COMPLETED).done:
-                request, attempt = pending.pop(future)
+                request, tries = pending.pop(future)
                 try:
                     result, error = pickle.loads(future.result())
                 except self.deaths as death:
-                    if attempt == self.attempts:
+                    if tries == self.tries:
                         raise AutograderError(KILLED) from death
-                    pending[self.submit(request)] = request, attempt + 1
+                    pending[self.submit(request)] = request, tries + 1
                     continue
                 if error:
                     raise error
@@ -77,7 +77,7 @@ def available_cores() -> int:
 def start_pool(
     settings: EngineSettings, *shared: Any, at_most: int = sys.maxsize
 ) -> Iterator[Pool]:
-    """Returns while the workers still warm up. `at_most` is how many there is work for."""
+    """Returns while the workers are still starting. `at_most` is how many there is work for."""
     if settings.scheduler:
         from autograder.grading.workers.cluster import cluster_pool
 

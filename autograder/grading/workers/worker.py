@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def start_engine(settings: EngineSettings) -> "Engine":
-    """Starts the fork server first, so that it warms up while this process imports NumPy."""
+    """Starts the fork server first, so that it and this process import libraries together."""
     from autograder.engine.process.launcher import Launcher
 
     launcher = Launcher(settings)
