@@ -4,7 +4,6 @@ import random
 from pathlib import Path
 
 from autograder.authoring.build.builder import build
-from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.starter import init
 from autograder.engine.sandbox.requirements import require_protection
 from autograder.errors import UsageError
@@ -40,23 +39,18 @@ def grade_sample_class(folder: Path) -> ClassGrades:
         init(folder)
         (folder / MARKER).touch()
     (assignment,) = build(folder, "ols")
+    rng, untouched = random.Random(0), fill_in(assignment, {})
+    notebooks = {"sample_09_untouched": untouched, "sample_10_cut_off": untouched[:900]}
+    for student, (wrong, written, scratch) in STUDENTS.items():
+        code = as_cells(choose_answers(assignment, wrong, rng))
+        notebooks[student] = fill_in(assignment, code, written, scratch)
     submissions = folder / "submissions"
     submissions.mkdir(exist_ok=True)
-    for student, notebook in _sample_class(assignment).items():
+    for student, notebook in notebooks.items():
         (submissions / f"{student}.ipynb").write_bytes(notebook)
     return grade(
         "ols", [submissions], course=folder, timeout=TIMEOUT, confined=_can_confine(folder)
     )
-
-
-def _sample_class(assignment: Assignment) -> dict[str, bytes]:
-    chance = random.Random(0)
-    notebooks = {
-        student: fill_in(assignment, as_cells(choose_answers(assignment, wrong, chance)), *typed)
-        for student, (wrong, *typed) in STUDENTS.items()
-    }
-    untouched = fill_in(assignment, {})
-    return notebooks | {"sample_09_untouched": untouched, "sample_10_cut_off": untouched[:900]}
 
 
 def _can_confine(folder: Path) -> bool:

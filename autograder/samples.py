@@ -3,22 +3,21 @@
 import json
 import random
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.sample_answers import SampleAnswer
-from autograder.authoring.student_cells import ANSWER_TAG
+from autograder.authoring.student_cells import is_answer_cell
 
 
 def choose_answers(
-    assignment: Assignment, wrong: Collection[str], chance: random.Random
+    assignment: Assignment, wrong: Collection[str], rng: random.Random
 ) -> list[SampleAnswer]:
     """One answer for each function: a known mistake for the `wrong` questions, else a right one."""
     options: dict[str, list[SampleAnswer]] = {}
     for answer in assignment.answers:
         if answer.hint if answer.question in wrong else answer.is_right:
             options.setdefault(answer.function, []).append(answer)
-    return [chance.choice(answers) for answers in options.values()]
+    return [rng.choice(answers) for answers in options.values()]
 
 
 def fill_in(
@@ -29,22 +28,15 @@ def fill_in(
     `written` answers every written question, and `scratch` is a cell added at the end.
     """
     notebook = json.loads(assignment.release[assignment.source.notebook.name])
-    cells: list[dict[str, Any]] = notebook["cells"]
-    answer_cells = [c for c in cells if ANSWER_TAG in c["metadata"].get("tags", ())]
-    for cell in answer_cells:
+    for cell in filter(is_answer_cell, notebook["cells"]):
         blank = "".join(cell["source"])
         if cell["cell_type"] == "code":
             cell["source"] = next((new for key, new in code.items() if key in blank), blank)
         else:
             cell["source"] = written or blank
     if scratch:
-        empty: dict[str, Any] = {
-            "id": "scratch",
-            "metadata": {},
-            "outputs": [],
-            "execution_count": None,
-        }
-        cells.append({"cell_type": "code", "source": scratch} | empty)
+        cell = {"id": "scratch", "cell_type": "code", "source": scratch, "metadata": {}}
+        notebook["cells"].append(cell | {"outputs": [], "execution_count": None})
     return json.dumps(notebook, indent=1).encode()
 
 

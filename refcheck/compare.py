@@ -28,9 +28,6 @@ class Difference:
     general: str
     detail: str = ""
 
-    def within(self, place: str) -> "Difference":
-        return Difference(self.general, f"In {place}: {self.detail or self.general}")
-
 
 RETURNED_NONE = Difference("The result is None. Is a `return` missing?")
 WRONG_VALUE = Difference("The result has the wrong value.")
@@ -61,11 +58,11 @@ def difference(actual: Any, expected: Any, tolerance: Tolerance) -> Difference |
     elif type(actual) is not type(expected):
         return _wrong_kind(actual, expected)
     else:
-        # Only a recorded mistake can be opaque, and its class's name is beside the point.
+        # Only a recorded mistake can be opaque. Any opaque value matches it, whatever its class.
         return None if isinstance(expected, Opaque) or actual == expected else WRONG_VALUE
     for place, (got_part, wanted_part) in parts.items():
         if found := difference(got_part, wanted_part, tolerance):
-            return found.within(place)
+            return Difference(found.general, f"In {place}: {found.detail or found.general}")
     return None
 
 
@@ -98,16 +95,13 @@ def _numeric_difference(got: Array, wanted: Array, tolerance: Tolerance) -> Diff
     if got.shape != wanted.shape:
         detail = f"The result has the wrong shape: it should be {_kind(wanted)}, not {_kind(got)}."
         return Difference("The result has the wrong shape.", detail)
-    if wanted.dtype.kind in "biu":
-        # A count that is off by one is wrong however large it is.
-        whole = got.dtype.kind in "biu"
-        same = (
-            np.array_equal(got, wanted)
-            if whole
-            else (tolerance.close(got, wanted) and np.array_equal(np.round(got), wanted))
-        )
-    else:
+    if wanted.dtype.kind not in "biu":
         same = tolerance.close(got, wanted)
+    elif got.dtype.kind in "biu":
+        # A count that is off by one is wrong however large it is.
+        same = np.array_equal(got, wanted)
+    else:
+        same = tolerance.close(got, wanted) and np.array_equal(np.round(got), wanted)
     if same:
         return None
     if (np.isfinite(wanted) & ~np.isfinite(got)).any():
@@ -121,7 +115,7 @@ def _pattern(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | No
     factor = got[largest] / wanted[largest]
     stands_out = np.isfinite(factor) and factor != 0 and abs(factor - 1) > 1e-5
     if stands_out and tolerance.close(got / factor, wanted):
-        # Any one number is some multiple of another, so there only a round factor tells.
+        # Any number is a multiple of any other, so for a single one the factor must be round.
         size = max(abs(factor), 1 / abs(factor))
         is_round = size <= 1000 and abs(size - round(size)) < 1e-6
         if is_round or len(np.unique(wanted[wanted != 0])) > 1:

@@ -1,4 +1,4 @@
-"""Otter's assign and generate, on a staged copy, with the same bytes for the same source."""
+"""Runs `otter assign` on a temporary copy. The same source always gives the same bytes."""
 
 import ast
 import copy
@@ -18,53 +18,51 @@ import yaml
 from autograder.authoring import student_cells
 from autograder.authoring.markers import EQUIVALENT
 from autograder.authoring.outline import Outline, SourceCell
-from autograder.authoring.settings import Settings
+from autograder.authoring.settings import OtterSettings
+from autograder.authoring.sources import BuildError, read_folder
 from autograder.model.bundle import CONFIG
 from autograder.model.submission import Submission
-from autograder.otter_compat.assign import assign, split_test
+from autograder.otter_compat.assign import assign, message_of, places_in, split_test
 from autograder.submissions.notebooks import read_notebook
 
 # Notebooks have cell ids from this minor version on.
 _WITH_IDS = 5
 # Jupyter stores these as a notebook runs. A widget's state can hold what the solution showed.
-_TRACES = ("widgets", "otter", "execution", "ExecuteTime", "executionInfo", "outputId")
+_CELL_STATE = ("execution", "ExecuteTime", "executionInfo", "outputId")
+_NOTEBOOK_STATE = ("widgets", "otter", *_CELL_STATE)
 
 
 @dataclass(frozen=True)
 class Compiled:
     outline: Outline
-    settings: Settings
-    notebook_name: str
-    # Otter's two notebooks. Cells from the source have the ids that `outline` knows them by.
-    solution_notebook: dict[str, Any]
+    settings: OtterSettings
+    solution: Submission
+    # The source cell behind each of the solution's cells; None for those that otter added.
+    origins: tuple[SourceCell | None, ...]
+    # Cells from the source have the ids that `outline` knows them by.
     release_notebook: dict[str, Any]
+    questions_by_cell: dict[str, str]
     # What lies beside the release notebook, and the bundle's entries.
     release_files: dict[str, bytes]
     entries: dict[str, bytes]
 
-    def origins(self, notebook: dict[str, Any]) -> list[SourceCell | None]:
-        """Where each cell came from; None for those that otter added."""
-        return [self.outline.cells.get(cell["id"]) for cell in notebook["cells"]]
-
     def released_cells(self) -> list[tuple[SourceCell, str]]:
         """Each source cell that students get, with its text as they get it."""
-        pairs = zip(
-            self.origins(self.release_notebook), self.release_notebook["cells"], strict=True
-        )
-        return [(origin, "".join(cell["source"])) for origin, cell in pairs if origin]
+        cells, origins = self.release_notebook["cells"], self.outline.cells
+        return [(origins[c["id"]], "".join(c["source"])) for c in cells if c["id"] in origins]
 
     def is_blanked(self, cell: SourceCell) -> bool:
         """Whether otter looks for solution markers in this cell."""
         everywhere = self.settings.config.get("strip_solutions_from_all_cells")
         return cell.kind == "code" and bool(everywhere or cell.block == "solution")
 
-    def submission(self, notebook: dict[str, Any]) -> Submission:
-        files = {name: self.settings.files[name] for name in self.settings.config["student_files"]}
-        return Submission(read_notebook(json.dumps(notebook).encode()), files, self.notebook_name)
-
-    def release(self) -> dict[str, bytes]:
-        """The release folder's files."""
-        notebook = copy.deepcopy(self.release_notebook)
+    def release(self, endings: Mapping[str, str]) -> dict[str, bytes]:
+        """The release folder's files. `endings` has code to append to each question's tests."""
+        notebook, files = copy.deepcopy(self.release_notebook), dict(self.release_files)
+        for name, ending in endings.items():
+            files[f"tests/{name}.py"] += ending.encode()
+            if embedded := student_cells.embedded_tests(notebook):
+                embedded[name] += ending
         minor = notebook["nbformat_minor"] = self.outline.notebook.get("nbformat_minor", 0)
         seen: Counter[str] = Counter()
         for cell in notebook["cells"]:
@@ -73,11 +71,11 @@ class Compiled:
             if minor < _WITH_IDS:
                 del cell["id"]
         text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)
-        return self.release_files | {self.notebook_name: f"{text}\n".encode()}
+        return files | {self.solution.name: f"{text}\n".encode()}
 
 
 def compile_source(
-    notebook_name: str, outline: Outline, settings: Settings, expected: Mapping[str, str]
+    notebook_name: str, outline: Outline, settings: OtterSettings, expected: Mapping[str, str]
 ) -> Compiled:
     """`expected` holds the doctests' outputs by cell id. Saved outputs are never used."""
     with tempfile.TemporaryDirectory() as temporary:
@@ -86,13 +84,13 @@ def compile_source(
         for name, data in (settings.files | {notebook_name: staged}).items():
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).write_bytes(data)
-        with outline.blaming_cells():
+        try:
             assign(stage / notebook_name, out)
-        zipped = max((out / "autograder").glob("*-autograder_*.zip"))
-        with zipfile.ZipFile(zipped) as archive:
+        except Exception as error:
+            raise BuildError(_explain_error(error, outline)) from error
+        with zipfile.ZipFile(max(out.glob("autograder/*-autograder_*.zip"))) as archive:
             entries = {name: archive.read(name) for name in archive.namelist()}
-        paths = (path for path in (out / "student").rglob("*") if path.is_file())
-        files = {path.relative_to(out / "student").as_posix(): path.read_bytes() for path in paths}
+        files = read_folder(out / "student")
         solution = json.loads((out / "autograder" / notebook_name).read_bytes())
     entries[CONFIG] = json.dumps(json.loads(entries[CONFIG]) | settings.ours, indent=2).encode()
     if not outline.block("tests"):
@@ -100,29 +98,45 @@ def compile_source(
     release = json.loads(files.pop(notebook_name))
     for notebook in (solution, release):
         student_cells.rewrite_cells(notebook, outline)
-    student_cells.label_answer_cells(release, solution, outline)
+    by_cell = student_cells.questions_by_cell(solution, outline)
+    student_cells.label_answer_cells(release, by_cell, outline)
     files |= student_cells.files_beside(release)
-    return Compiled(outline, settings, notebook_name, solution, release, files, entries)
+    own_files = {name: settings.files[name] for name in settings.config["student_files"]}
+    submission = Submission(read_notebook(json.dumps(solution).encode()), own_files, notebook_name)
+    origins = tuple(outline.cells.get(cell["id"]) for cell in solution["cells"])
+    return Compiled(outline, settings, submission, origins, release, by_cell, files, entries)
 
 
-def _staged(outline: Outline, settings: Settings, expected: Mapping[str, str]) -> dict[str, Any]:
+def _explain_error(error: Exception, outline: Outline) -> str:
+    """Otter's errors seldom name the cell."""
+    place: object = "The notebook"
+    for cell, question in places_in(error):
+        if cell in outline.cells:
+            place = outline.cells[cell]
+        elif question in outline.questions:
+            place = outline.start_of(question)
+    return f"{place}: otter cannot build this. {message_of(error)}"
+
+
+def _staged(
+    outline: Outline, settings: OtterSettings, expected: Mapping[str, str]
+) -> dict[str, Any]:
     config = f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings.config)}"
     key = next((cell.node.id for cell in outline.block("config")), "config")
-    cells: list[dict[str, Any]] = [
-        {"id": key, "cell_type": "raw", "metadata": {}, "source": config}
-    ]
+    cells: list[object] = [{"id": key, "cell_type": "raw", "metadata": {}, "source": config}]
     for key, cell in outline.cells.items():
         if cell.block == "config":
             continue
-        node = dict(cell.node, metadata=_without(cell.node.metadata, _TRACES[2:]))
+        node = dict(cell.node, metadata=_without(cell.node.metadata, _CELL_STATE))
         if cell.kind == "code":
-            shown = {"output_type": "stream", "name": "stdout", "text": expected.get(key)}
             text = EQUIVALENT.sub("", cell.text)
             if cell.block == "tests" and not settings.uses_doctests:
                 text = _with_messages_quoted(cell)
-            node.update(source=text, outputs=[shown] * (key in expected), execution_count=None)
+            shown = {"output_type": "stream", "name": "stdout", "text": expected.get(key)}
+            outputs = [shown] if key in expected else []
+            node.update(source=text, outputs=outputs, execution_count=None)
         cells.append(node)
-    metadata = _without(outline.notebook.metadata, _TRACES)
+    metadata = _without(outline.notebook.metadata, _NOTEBOOK_STATE)
     kernel = {"name": "python3", "display_name": "Python 3"} | metadata.get("kernelspec", {})
     metadata["kernelspec"] = kernel | {"language": "python"}
     return {"nbformat": 4, "nbformat_minor": _WITH_IDS, "metadata": metadata, "cells": cells}

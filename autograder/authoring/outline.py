@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +15,15 @@ _BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)", re
 
 @dataclass(frozen=True)
 class SourceCell:
-    # From 1, counting every kind, as the instructor's notebook has them.
+    # Its position in the instructor's notebook, from 1, counting cells of every kind.
     number: int
-    # The cell as nbformat has it. Its id tells it from the others all the way through otter.
+    kind: str
+    text: str
+    # The nbformat cell. Otter keeps its id, by which we find it again in otter's output.
     node: Any
     question: str = ""
-    # "question", "prompt", "solution", "tests", "marker" (a block's boundary), "config" or none.
+    # "question", "prompt", "solution", "tests", "boundary" (as `# END TESTS`), "config" or "".
     block: str = ""
-
-    @property
-    def kind(self) -> str:
-        return str(self.node.cell_type)
-
-    @property
-    def text(self) -> str:
-        return str(self.node.source)
 
     def __str__(self) -> str:
         return f"Cell {self.number}" + (f" (question {self.question})" if self.question else "")
@@ -38,7 +31,7 @@ class SourceCell:
 
 @dataclass
 class Outline:
-    # Without its cells.
+    # The nbformat notebook, without its cells.
     notebook: Any
     cells: dict[str, SourceCell] = field(default_factory=dict)
     # Each question's settings, in the notebook's order.
@@ -50,22 +43,8 @@ class Outline:
             c for c in self.cells.values() if c.block == block and question in (None, c.question)
         ]
 
-    @contextmanager
-    def blaming_cells(self) -> Iterator[None]:
-        """Adds the cell to an error of otter's, which seldom names it."""
-        try:
-            yield
-        except Exception as error:
-            if isinstance(error, BuildError):
-                raise
-            place = "The notebook"
-            for cell, question in otter_assign.places_in(error):
-                if isinstance(cell, str) and cell in self.cells:
-                    place = str(self.cells[cell])
-                elif isinstance(question, str) and question in self.questions:
-                    place = str(self.block("marker", question)[0])
-            message = otter_assign.message_of(error)
-            raise BuildError(f"{place}: otter cannot build this. {message}") from error
+    def start_of(self, question: str) -> SourceCell:
+        return self.block("boundary", question)[0]
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -98,18 +77,18 @@ def read_outline(path: Path) -> Outline:
     outline, question, block = Outline(notebook), "", ""
     for number, node in _unfenced(nodes):
         node.id = f"cell-{len(outline.cells)}"
-        role = block
-        if node.cell_type == "raw" and (boundary := _BOUNDARY.match(node.source.split("\n")[0])):
-            role, edge, kind = "marker", boundary[1].lower(), boundary[2].lower()
+        cell, role = SourceCell(number, node.cell_type, node.source, node), block
+        if cell.kind == "raw" and (boundary := _BOUNDARY.match(cell.text.split("\n")[0])):
+            role, edge, kind = "boundary", boundary[1].lower(), boundary[2].lower()
             if (edge, kind) == ("begin", "question"):
-                question = _begin_question(outline, SourceCell(number, node))
+                question = _begin_question(outline, cell)
             block = kind if edge == "begin" else "" if kind == "question" else "question"
         elif otter_assign.is_config_cell(node):
             role = "config"
-        outline.cells[node.id] = SourceCell(number, node, question, role)
+        outline.cells[node.id] = replace(cell, question=question, block=role)
         question = question if block else ""
     if question:
-        start = outline.block("marker", question)[0]
+        start = outline.start_of(question)
         raise BuildError(f"{start}: this question has no raw cell `# END QUESTION`. Add one.")
     return outline
 

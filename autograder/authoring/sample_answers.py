@@ -6,7 +6,7 @@ import difflib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.authoring.outline import SourceCell
+from autograder.authoring.compiling import Compiled
 from autograder.authoring.sources import BuildError
 from autograder.model.cell_analysis import Definition, names_bound, names_read, parse_cell
 from autograder.model.course import ANSWERS
@@ -27,22 +27,19 @@ class SampleAnswer:
     submission: Submission
 
 
-def read_answers(
-    folder: Path, solution: Submission, origins: list[SourceCell | None]
-) -> tuple[SampleAnswer, ...]:
-    """`origins` has the source cell of each of the solution's cells."""
+def read_answers(folder: Path, compiled: Compiled) -> list[SampleAnswer]:
     if not (folder / ANSWERS).is_file():
-        return ()
+        return []
     try:
         module = ast.parse((folder / ANSWERS).read_bytes(), ANSWERS)
     except (SyntaxError, ValueError) as error:
         raise BuildError(f"{ANSWERS} is not valid Python: {error}.") from error
     statements = [node for node in module.body if not _imports_us(node)]
-    marked = [(node, mark) for node in statements for mark in _take_marks(node, module)]
-    targets = _definitions(solution, origins)
+    definitions = [node for node in statements if isinstance(node, Definition)]
+    decorated = [(node, each) for node in definitions for each in _take_decorators(node, module)]
+    targets = _solution_functions(compiled)
     answers: dict[tuple[str, str], SampleAnswer] = {}
-    for node, (kind, call) in marked:
-        assert isinstance(node, Definition)
+    for node, (kind, call) in decorated:
         place = f"{ANSWERS}, line {call.lineno}"
         function, hint = _arguments(call, kind, statements, place)
         if function not in targets:
@@ -52,12 +49,11 @@ def read_answers(
         if (question, node.name) in answers:
             raise BuildError(f"{place}: {question} already has an answer {node.name}. Rename one.")
         source = _as_written(node, function, statements)
-        submission = _substituted(solution, index, replaced, source)
-        answer = SampleAnswer(
+        submission = _substituted(compiled.solution, index, replaced, source)
+        answers[question, node.name] = SampleAnswer(
             node.name, function, question, kind == "right", hint, source, submission
         )
-        answers[question, node.name] = answer
-    return tuple(answers.values())
+    return list(answers.values())
 
 
 def _imports_us(node: ast.stmt) -> bool:
@@ -65,13 +61,11 @@ def _imports_us(node: ast.stmt) -> bool:
     return is_import and ast.unparse(node).split()[1].split(".")[0] == "autograder"
 
 
-def _take_marks(node: ast.stmt, module: ast.Module) -> list[tuple[str, ast.Call]]:
+def _take_decorators(node: Definition, module: ast.Module) -> list[tuple[str, ast.Call]]:
     """Removes our decorators from a definition, and returns them."""
-    if not isinstance(node, Definition):
-        return []
     imports = [each for each in module.body if isinstance(each, ast.ImportFrom)]
     aliases = {alias.asname: alias.name for each in imports for alias in each.names}
-    marks = []
+    taken = []
     for decorator in list(node.decorator_list):
         name = ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2]
         if (kind := aliases.get(name, name)) in ("right", "mistake"):
@@ -80,8 +74,8 @@ def _take_marks(node: ast.stmt, module: ast.Module) -> list[tuple[str, ast.Call]
                     f'{ANSWERS}, line {decorator.lineno}: write @{kind}("function_name").'
                 )
             node.decorator_list.remove(decorator)
-            marks.append((kind, decorator))
-    return marks
+            taken.append((kind, decorator))
+    return taken
 
 
 def _arguments(
@@ -105,14 +99,12 @@ def _arguments(
     return str(texts["function_name"]), " ".join(str(texts.get("hint", "")).split())
 
 
-def _definitions(
-    solution: Submission, origins: list[SourceCell | None]
-) -> dict[str, tuple[int, str, ast.stmt]]:
+def _solution_functions(compiled: Compiled) -> dict[str, tuple[int, str, ast.stmt]]:
     """For each name that a solution cell defines: the cell's index, question and statement."""
     found: dict[str, tuple[int, str, ast.stmt]] = {}
-    for index, (cell, origin) in enumerate(zip(solution.cells, origins, strict=True)):
-        if origin and origin.block == "solution" and cell.kind == "code":
-            tree = parse_cell(cell.source)
+    for index, origin in enumerate(compiled.origins):
+        if origin and origin.block == "solution" and origin.kind == "code":
+            tree = parse_cell(compiled.solution.cells[index].source)
             for node in tree.body if tree else ():
                 is_lambda = isinstance(getattr(node, "value", None), ast.Lambda)
                 if isinstance(node, Definition) or is_lambda:

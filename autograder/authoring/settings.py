@@ -13,7 +13,7 @@ from autograder.engine import dependencies
 from autograder.model.bundle import CONFIG
 from autograder.otter_compat.assign import settings_class
 
-LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".OTTER_LOG", ".git"}
+IGNORED_NAMES = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".OTTER_LOG", ".git"}
 TEXT_FILES = (".py", ".ipynb", ".md", ".txt", ".html")
 _LOGIN = ("token", "course_id", "assignment_id")
 # Grading settings that are ours, not otter's.
@@ -22,8 +22,8 @@ _FILE_LISTS = ("files", "autograder_files", "student_files")
 
 
 @dataclass(frozen=True)
-class Settings:
-    # What otter is given. Its lists of files name each file on its own.
+class OtterSettings:
+    # What otter is given. In its lists of files, each folder is replaced by the files in it.
     config: dict[str, Any]
     # The listed files, by their path from the notebook's folder.
     files: dict[str, bytes]
@@ -36,7 +36,7 @@ class Settings:
         return bool((self.config.get("tests") or {}).get("ok_format", True))
 
 
-def gather_settings(source: Source, outline: Outline) -> Settings:
+def gather_settings(source: Source, outline: Outline) -> OtterSettings:
     config: dict[str, Any] = {}
     place, notes = "The notebook", []
     for cell in outline.block("config"):
@@ -49,8 +49,8 @@ def gather_settings(source: Source, outline: Outline) -> Settings:
             notes += ignored_keys(config[key], key, f"{place}, under `{key}`")
 
     defaults = read_json(source.course / CONFIG) if (source.course / CONFIG).exists() else {}
-    own = config.get("generate")  # type: ignore[assignment]
-    generate = config["generate"] = defaults | (own if isinstance(own, dict) else {})
+    given = config.get("generate")
+    generate = config["generate"] = defaults | (given if isinstance(given, dict) else {})
     ours = {key: generate.pop(key) for key in _OURS if key in generate}
     notes += ignored_keys(generate, "generate", f"{CONFIG} or `generate`")
     if feature := dependencies.unsupported(generate) or dependencies.unsupported(config):
@@ -90,7 +90,7 @@ def gather_settings(source: Source, outline: Outline) -> Settings:
         listed = _read_files(source.folder, config.get(key) or [], f"{place}: `{key}`")
         config[key] = [name for name in listed if key == "student_files" or name not in files]
         files |= listed
-    return Settings(config, files, notes, ours)
+    return OtterSettings(config, files, notes, ours)
 
 
 def _read_yaml(path: Path, place: str) -> dict[str, Any]:
@@ -132,6 +132,6 @@ def _read_files(folder: Path, names: object, place: str) -> dict[str, bytes]:
         walk = os.walk(top, followlinks=True)
         paths = sorted(Path(parent, file) for parent, _, inside in walk for file in inside)
         for path in paths if top.is_dir() else [top]:
-            if LITTER.isdisjoint(path.relative_to(top).parts):
+            if IGNORED_NAMES.isdisjoint(path.relative_to(top).parts):
                 files[path.relative_to(folder).as_posix()] = path.read_bytes()
     return files

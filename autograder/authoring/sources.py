@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import AutograderError, UsageError
+from autograder.model.bundle import MANIFEST, Bundle, Manifest
 from autograder.model.course import (
     ASSIGNMENTS,
+    RELEASES,
     bundle_path,
     notebook_in,
     source_notebooks,
@@ -39,7 +41,7 @@ class Source:
 
     @property
     def release(self) -> Path:
-        return self.course / "student_release" / self.name
+        return self.course / RELEASES / self.name
 
     @property
     def bundle(self) -> Path:
@@ -52,6 +54,12 @@ class Source:
                 return archive.read(entry)
         except (OSError, KeyError, zipfile.BadZipFile, zlib.error):
             return b""
+
+    def last_manifest(self) -> Manifest:
+        try:
+            return Bundle({MANIFEST: self.last_built(MANIFEST)}).manifest
+        except AutograderError:
+            return Manifest()
 
 
 def find_sources(course: str | Path, wanted: Iterable[str | Path] = ()) -> list[Source]:
@@ -70,13 +78,18 @@ def find_sources(course: str | Path, wanted: Iterable[str | Path] = ()) -> list[
         )
     taken = {path.stem: path.resolve() for path in known}
     for path in paths:
-        if (course / "student_release") in path.resolve().parents:
+        if (course / RELEASES) in path.resolve().parents:
             raise UsageError(f"{path} is a release. Give the source notebook it was built from.")
         if taken.setdefault(path.stem, path.resolve()) != path.resolve():
             raise UsageError(
                 f"{path} and {taken[path.stem]} would both be built as {path.stem}. Rename one."
             )
     return [Source(course, path) for path in dict.fromkeys(paths)]
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _notebooks(folder: Path) -> list[Path]:

@@ -30,5 +30,5 @@ def init(path: Path | str) -> Path:
         (course / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / name, course / name)
     with (course / ".gitignore").open("a", encoding="utf-8") as ignored:
-        ignored.write("\n" * bool(ignored.tell()) + _GITIGNORE)
+        ignored.write(f"\n{_GITIGNORE}" if ignored.tell() else _GITIGNORE)
     return course

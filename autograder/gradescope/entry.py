@@ -18,8 +18,9 @@ from autograder.model.storage import write_atomically
 # Gradescope's defaults. It does not tell an autograder its limits, so otter_config.json does.
 MINUTES = 10
 MEMORY_MB = 768
-# Shares of the time limit. Gradescope's clock starts before ours.
-GRADING_SHARE, LAST_SHARE = 0.85, 0.93
+# Shares of the time limit at which grading stops, and at which we give up on the grader itself.
+# They leave a margin because Gradescope's clock starts before ours.
+GRADING_SHARE, GIVE_UP_SHARE = 0.85, 0.93
 # For Gradescope's own processes, and for the pages of the fork server that a fork has copied.
 RESERVED_MB = 140
 PRIVATE = ("source", "submission", "results", "submission_metadata.json")
@@ -54,10 +55,10 @@ def _grade(root: Path, started: float) -> dict[str, Any]:
     _keep_private(root)
     bundle = _unpacked_bundle(root / "source")
     seconds = 60 * float(bundle.config.get("gradescope_minutes", MINUTES))
-    # The engine keeps the submission's time; this covers a test or a library that hangs in here.
-    last_resort = threading.Timer(LAST_SHARE * seconds, _give_up, [root])
-    last_resort.daemon = True
-    last_resort.start()
+    # The engine limits the submission's time. This covers a test or library that hangs in here.
+    timer = threading.Timer(GIVE_UP_SHARE * seconds, _give_up, [root])
+    timer.daemon = True
+    timer.start()
 
     files = file_tree.load([("", file_tree.DiskItem("submission", root / "submission"))])
     submission = read_submission(files, bundle)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from autograder.model.explain import explain_problem
-from autograder.model.results import CellProblem, Grading, Status
+from autograder.model.results import Grading, Status
 from autograder.otter_compat.results import for_gradescope
 
 MAX_PROBLEMS = 20
@@ -18,16 +18,17 @@ def graded(grading: Grading, config: Mapping[str, Any]) -> dict[str, Any]:
     results = for_gradescope(grading.questions, config)
     if "score" in results or not grading.questions:
         results["score"] = round(results.get("score", 0), DIGITS)
-    if grading.problems:
-        results["tests"].append(_notice("Cells that did not finish", _listed(grading.problems)))
+    problems = [explain_problem(each) for each in grading.problems[:MAX_PROBLEMS]]
+    if len(grading.problems) > MAX_PROBLEMS:
+        problems.append(f"And {len(grading.problems) - MAX_PROBLEMS} more.")
+    if problems:
+        results["tests"].append(_notice("Cells that did not finish", "\n\n".join(problems)))
     facts = {"status": Status.GRADED, "protections": grading.protections}
     return {**results, **_AS_TEXT, "extra_data": facts}
 
 
 def unreadable(reason: str) -> dict[str, Any]:
-    return _not_graded(Status.UNREADABLE, "Your submission could not be read", reason) | {
-        "score": 0
-    }
+    return _not_graded(Status.UNREADABLE, "Your submission could not be read", reason, score=0)
 
 
 def unfinished() -> dict[str, Any]:
@@ -36,7 +37,7 @@ def unfinished() -> dict[str, Any]:
         "Grading was stopped before it finished, so the 0 shown is not a grade for your work. "
         "Submit again, and tell your instructor if this recurs."
     )
-    return _not_graded(Status.GRADER_ERROR, "Not graded", text) | {"score": 0}
+    return _not_graded(Status.GRADER_ERROR, "Not graded", text, score=0)
 
 
 def grader_error(details: str) -> dict[str, Any]:
@@ -47,16 +48,9 @@ def grader_error(details: str) -> dict[str, Any]:
     return results
 
 
-def _not_graded(status: Status, title: str, text: str) -> dict[str, Any]:
-    return {"tests": [_notice(title, text)], **_AS_TEXT, "extra_data": {"status": status}}
+def _not_graded(status: Status, title: str, text: str, **fields: float) -> dict[str, Any]:
+    return {"tests": [_notice(title, text)], **_AS_TEXT, "extra_data": {"status": status}, **fields}
 
 
 def _notice(title: str, text: str, visibility: str = "visible") -> dict[str, Any]:
     return {"name": title, "output": text, "status": "failed", "visibility": visibility}
-
-
-def _listed(problems: tuple[CellProblem, ...]) -> str:
-    entries = [explain_problem(each) for each in problems[:MAX_PROBLEMS]]
-    if len(problems) > MAX_PROBLEMS:
-        entries.append(f"And {len(problems) - MAX_PROBLEMS} more.")
-    return "\n\n".join(entries)

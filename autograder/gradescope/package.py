@@ -34,16 +34,13 @@ def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> d
 
     A bundle for a Python that we do not run on keeps otter's entry point.
     """
-    bundle = Bundle(entries)
     environment = yaml.safe_load(entries[dependencies.ENVIRONMENT])
     python = _pin_python(environment["dependencies"], pins_python)
     if python not in SpecifierSet(_our_pythons()):
         return entries
     wanted = [line for line in metadata.requires(OUR_NAME) or () if "extra ==" not in line]
-    imports = dependencies.modules_used(bundle, Submission(manifest.release)).union(
-        manifest.imports
-    )
-    _pin_libraries(environment["dependencies"], wanted, imports, python)
+    used = dependencies.modules_used(Bundle(entries), Submission(manifest.release))
+    _pin_libraries(environment["dependencies"], wanted, used.union(manifest.imports), python)
     return {
         **entries,
         **_our_code(),
@@ -53,7 +50,7 @@ def adapt(entries: dict[str, bytes], manifest: Manifest, pins_python: bool) -> d
 
 
 def entry_point_notes(bundle: Bundle) -> list[str]:
-    """What the author of a bundle that came out of `adapt` should know."""
+    """Warns the author if `adapt` had to keep otter's entry point."""
     if f"{CARRIED_UNDER}/autograder/__init__.py" in bundle.entries:
         return []
     return [
@@ -78,30 +75,29 @@ def _our_code() -> dict[str, bytes]:
     return {f"{CARRIED_UNDER}/{name}": data for name, data in (files | refcheck_files()).items()}
 
 
-def _pin_python(dependencies: list[Any], pins_python: bool) -> str:
+def _pin_python(packages: list[Any], pins_python: bool) -> str:
     """Returns the version that Gradescope will have."""
     here = f"{sys.version_info.major}.{sys.version_info.minor}"
-    for index, line in enumerate(dependencies):
+    for index, line in enumerate(packages):
         if isinstance(line, str) and re.match(r"python\s*($|[ =<>!~])", line):
             chosen = re.fullmatch(r"python[ =]+(\d+\.\d+)[\d.*]*", line)
             if chosen and (pins_python or chosen[1] != OTTERS_PYTHON):
                 return chosen[1]
-            dependencies[index] = f"python={here}"
+            packages[index] = f"python={here}"
     return here
 
 
-def _pin_libraries(
-    dependencies: list[Any], ours: list[str], imports: set[str], python: str
-) -> None:
+def _pin_libraries(packages: list[Any], ours: list[str], imports: set[str], python: str) -> None:
     """What is installed here wins over what is declared, since it gave the expected values."""
-    section = next(each for each in dependencies if isinstance(each, dict) and "pip" in each)
+    section = next(each for each in packages if isinstance(each, dict) and "pip" in each)
     verbatim: list[str] = []
     wanted: dict[str, Requirement] = {}
     for line in [*section["pip"], *ours, *installed_for(imports)]:
-        if requirement := _parse(line):
+        try:
+            requirement = Requirement(re.sub(r"\s+#.*", "", line).strip())
             wanted.setdefault(canonicalize_name(requirement.name), requirement)
-        else:
-            verbatim.append(line)
+        except InvalidRequirement:
+            verbatim.append(line)  # It names no library, like an option or a bare URL.
     section["pip"] = [*(_pinned(wanted[name], python) for name in sorted(wanted)), *verbatim]
 
 
@@ -112,11 +108,3 @@ def _pinned(requirement: Requirement, python: str) -> str:
         if f"{python}.99" in SpecifierSet("".join(facts.get_all("Requires-Python", []))):
             requirement.specifier = SpecifierSet(f"=={Version(facts['Version']).public}")
     return str(requirement)
-
-
-def _parse(line: str) -> Requirement | None:
-    """None for a line of pip's that names no library, such as an option or a bare URL."""
-    try:
-        return Requirement(re.sub(r"\s+#.*", "", line).strip())
-    except InvalidRequirement:
-        return None

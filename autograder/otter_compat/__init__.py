@@ -1,1 +1,1 @@
-"""Every use of otter's undocumented parts. Only the students' export imports otter too."""
+"""Every use of otter's undocumented parts, except the students' notebook_export.py."""

@@ -31,9 +31,10 @@ def load() -> ModuleType:
 
 
 def assign(notebook: Path, out: Path) -> None:
+    manager = load().tests_manager.AssignmentTestsManager
     # Otter's summary, which only goes to its log, would load pandas.
     with (
-        mock.patch.object(_tests_manager(), "generate_assignment_summary", return_value=""),
+        mock.patch.object(manager, "generate_assignment_summary", return_value=""),
         warnings.catch_warnings(action="ignore"),
     ):
         load().main(str(notebook), str(out), no_pdfs=True, no_run_tests=True)
@@ -60,7 +61,7 @@ def cell_settings(node: Any) -> object:
 def split_test(text: str) -> tuple[dict[str, Any], str]:
     """A test cell's settings, and the code that follows them."""
     lines = text.split("\n")
-    config, end = _tests_manager()(None)._parse_test_config(lines)
+    config, end = load().tests_manager.AssignmentTestsManager(None)._parse_test_config(lines)
     return config, "\n".join(lines if end is None else lines[end + 1 :])
 
 
@@ -77,11 +78,11 @@ def settings_class(section: str) -> Any:
     }[section]
 
 
-def places_in(error: Exception) -> Iterator[tuple[object, object]]:
-    """The cell's id and the question's name, if any, that each of otter's frames was busy with."""
+def places_in(error: Exception) -> Iterator[tuple[str, str]]:
+    """For each frame of the traceback, the cell id and question name among its locals, or ""."""
     for frame, _ in walk_tb(error.__traceback__):
-        cell = frame.f_locals.get("cell")
-        yield cell.get("id") if isinstance(cell, dict) else None, frame.f_locals.get("test_name")
+        cell, question = frame.f_locals.get("cell"), frame.f_locals.get("test_name", "")
+        yield cell.get("id", "") if isinstance(cell, dict) else "", str(question)
 
 
 def message_of(error: Exception) -> str:
@@ -90,7 +91,3 @@ def message_of(error: Exception) -> str:
         r" \((question .*, )?cell number \d+\)$| (found )?in (cell )?\[.*", "", str(error)
     )
     return f"{text or type(error).__name__}.".replace("..", ".")
-
-
-def _tests_manager() -> Any:
-    return load().tests_manager.AssignmentTestsManager

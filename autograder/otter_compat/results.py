@@ -7,7 +7,7 @@ from typing import Any
 from autograder.model.results import QuestionResult
 from autograder.otter_compat.loading import TEST_FILES, import_module
 
-# Otter's own class for these settings loads pandas and nbconvert, which the memory is needed for.
+# Otter's own class for these settings loads pandas and nbconvert, which take too much memory.
 _OTTERS_DEFAULTS = {
     "force_public_test_summary": True,
     "points_possible": None,
@@ -33,11 +33,11 @@ def _as_test_file(question: QuestionResult) -> Any:
     hinted = any(question.hint in case.message for case in failed)
     results = []
     for case in question.cases:
-        praise = case.message if case.passed and case.message else None
+        success = case.message if case.passed and case.message else None
         message = "✅ Test case passed" if case.passed else f"❌ Test case failed\n{case.message}"
         if failed and case is failed[0] and not hinted:
             message += f"\nHint: {question.hint}"
-        test = otter.TestCase(case.name, "", case.hidden, case.points, praise, None)
+        test = otter.TestCase(case.name, "", case.hidden, case.points, success, None)
         results.append(otter.TestCaseResult(test, message, case.passed))
     test_file = otter.OKTestFile(question.name, "", [result.test_case for result in results])
     test_file.test_case_results = results

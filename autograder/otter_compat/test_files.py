@@ -11,7 +11,7 @@ from autograder.otter_compat.loading import TEST_FILES, import_module
 
 class ParsedTestFile:
     def __init__(self, source: str, path: str) -> None:
-        """This runs the text."""
+        """Executes `source`, as otter does."""
         otter = import_module(TEST_FILES)
         names: dict[str, Any] = {}
         exec(compile(source, path, "exec"), names)

@@ -109,6 +109,18 @@ def test_what_is_unanswered(editor):
     assert "Unanswered: q1." in editor.export("hw.ipynb")
 
 
+def test_ipythons_parent_header_tells_whether_a_person_ran_the_cell(editor, kernel):
+    for allowed in (True, False):
+        check = f"assert notebook_export._is_interactive() is {allowed}"
+        assert kernel.execute_interactive(check, allow_stdin=allowed)["content"]["status"] == "ok"
+
+
+def test_otters_validate_export_runs_the_public_tests_on_the_zip(editor):
+    editor.cell("x = ...")["source"] = "x = 2"
+    editor.cell(".export(")["source"] = "notebook_export.export(pdf=False, run_tests=True)"
+    assert "q1 results: All test cases passed!" in editor.export("hw.ipynb")
+
+
 def test_an_instructors_own_first_cell_needs_no_file_name(editor):
     (editor.folder / "hw.ipynb").rename(editor.folder / "mine.ipynb")
     (editor.folder / "damaged.ipynb").write_text("{")

@@ -113,19 +113,12 @@ REFUSED_FUNCTION_TESTS = {
 }
 
 
-@pytest.mark.parametrize("case", REFUSED)
+@pytest.mark.parametrize("case", [*REFUSED, *REFUSED_FUNCTION_TESTS])
 def test_refuses_and_names_the_cell(make, case):
-    cells, number, words = REFUSED[case]
+    cells, number, words = (REFUSED | REFUSED_FUNCTION_TESTS)[case]
+    source = (cells, "") if case in REFUSED else (question(tests=cells), FUNCTION_TESTS)
     with pytest.raises(BuildError, match=rf"^Cell {number}\b") as refusal:
-        make(cells)
-    assert words in refusal.value.reasons[0]
-
-
-@pytest.mark.parametrize("case", REFUSED_FUNCTION_TESTS)
-def test_refuses_function_tests(make, case):
-    tests, number, words = REFUSED_FUNCTION_TESTS[case]
-    with pytest.raises(BuildError, match=rf"^Cell {number}\b") as refusal:
-        make(question(tests=tests), FUNCTION_TESTS)
+        make(*source)
     assert words in refusal.value.reasons[0]
 
 

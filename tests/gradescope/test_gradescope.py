@@ -63,8 +63,8 @@ def image(ols_bundle):
             for top in {file.parts[0] for file in library.files} - {"..", "__pycache__"}:
                 if not (packages / top).exists():
                     (packages / top).symlink_to(library.locate_file(top))
-        probe = [f"{folder}/env/bin/python", "-Ic", "import autograder"]
-        found = subprocess.run(probe, capture_output=True)
+        command = [f"{folder}/env/bin/python", "-Ic", "import autograder"]
+        found = subprocess.run(command, capture_output=True)
         assert found.returncode, "our package must come from the bundle alone"
         yield Path(folder)
 
@@ -117,11 +117,9 @@ def local_scores(ols_bundle, tmp_path_factory):
 @pytest.mark.parametrize("variables", [{}, {"AUTOGRADER_LANDLOCK_ABI": "0"}])
 def test_the_entry_point_gives_the_local_grade_and_hides_its_files(root, local_scores, variables):
     private = ["source/files/refcheck.json", "results/results.json", "submission_metadata.json"]
-    probes = [f"open({str(root / name)!r})" for name in private]
-    probes.append("import os; raise ValueError(f'user {os.getuid()}.')")
-    work = PARTLY_RIGHT | {
-        "cells": PARTLY_RIGHT["cells"] + ols_notebook(after=probes)["cells"][-4:]
-    }
+    cells = [f"open({str(root / name)!r})" for name in private]
+    cells.append("import os; raise ValueError(f'user {os.getuid()}.')")
+    work = PARTLY_RIGHT | {"cells": PARTLY_RIGHT["cells"] + ols_notebook(after=cells)["cells"][-4:]}
     results = run(root, work, **variables)
     assert scores(results) == pytest.approx(local_scores, abs=0.005)
     shown = seen_at_once(results)

@@ -42,7 +42,8 @@ def question(solution=DOUBLE, tests="double(2) == 4", name="q1", settings=""):
 
 def reference(name, function, arguments, hidden=False):
     body = f"    import refcheck\n    refcheck.same_as_solution({function}, {arguments})"
-    return "# HIDDEN\n" * hidden + f"def {name}({function}):\n{body}\n{name}({function})"
+    test = f"def {name}({function}):\n{body}\n{name}({function})"
+    return f"# HIDDEN\n{test}" if hidden else test
 
 
 def write_source(course, cells, config="", name="hw", files=None, metadata=None):

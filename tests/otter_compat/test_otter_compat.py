@@ -57,7 +57,7 @@ def test_test_files_load_without_otters_slow_parts():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_what_is_postponed_or_copied_still_exists():
+def test_what_is_imported_lazily_or_copied_still_exists():
     for module, functions in (assign._UNUSED | loading._UNUSED_BY_TEST_FILES).items():
         assert set(functions) <= set(dir(pkgutil.resolve_name(module)))
     config = assign.settings_class("generate")({})
@@ -66,9 +66,8 @@ def test_what_is_postponed_or_copied_still_exists():
     } == results._OTTERS_DEFAULTS
 
 
-def test_what_the_students_export_uses_still_exists():
+def test_what_the_students_export_imports_still_exists():
     assert callable(pkgutil.resolve_name("otter.api:export_notebook"))
-    assert pkgutil.resolve_name("otter.check.validate_export")
 
 
 def test_exception_tests():
@@ -122,5 +121,5 @@ def test_an_error_of_assign_tells_its_cell(tmp_path):
     nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=metadata), tmp_path / "a.ipynb")
     with pytest.raises(Exception, match="cell number") as raised:
         assign.assign(tmp_path / "a.ipynb", tmp_path / "out")
-    assert (cell.id, None) in assign.places_in(raised.value)
+    assert (cell.id, "") in assign.places_in(raised.value)
     assert "cell number" not in assign.message_of(raised.value)

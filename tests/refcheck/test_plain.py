@@ -47,7 +47,7 @@ forgeries = st.recursive(
 
 @seeded
 @given(values)
-def test_values_survive_the_records_file_and_the_wire(value):
+def test_values_survive_the_records_file_and_the_protocol(value):
     stored = json.dumps(plain.encode(value, exact=True), allow_nan=False)
     sent = protocol.frame(protocol.Called(CallResult(plain.encode(value, binary=True))))
     for copy in json.loads(stored), protocol.decode_reply(sent[4:]).attempt.value:

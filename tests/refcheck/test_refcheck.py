@@ -130,18 +130,18 @@ def test_blank_functions_are_told_from_wrong_ones():
 
 
 def test_two_equal_public_failures_name_a_mistake_whatever_the_hidden_ones_show():
-    def sit(function, trial):
+    def run_tests(function, trial):
         for name, number in ("first", 3), ("second", 4), ("hidden", -5):
             case = records.Case(trial, name, hidden=name == "hidden")
             with records.running(case), contextlib.suppress(refcheck.CheckFailed):
                 refcheck.same_as_solution(function, number)
         return trial
 
-    known = sit(lambda x: 2 * x, records.Trial(recording=True)).records
-    failures = sit(lambda x: x * x, records.Trial(known)).encoded_failures()
+    known = run_tests(lambda x: 2 * x, records.Trial(recording=True)).records
+    failures = run_tests(lambda x: x * x, records.Trial(known)).encoded_failures()
     known["mistakes"] = {name: {"hint": "Not x*x.", "failures": failures} for name in ("a", "b")}
-    assert sit(lambda x: x * abs(x), records.Trial(known)).mistake() == "a"
-    assert sit(lambda x: 3 * x, records.Trial(known)).mistake() == ""
+    assert run_tests(lambda x: x * abs(x), records.Trial(known)).mistake() == "a"
+    assert run_tests(lambda x: 3 * x, records.Trial(known)).mistake() == ""
 
 
 def test_a_pair_may_come_from_zip():

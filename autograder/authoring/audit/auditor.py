@@ -1,18 +1,13 @@
-"""Tests the tests: grades right answers, mistakes, mutants, and the solution under many seeds."""
+"""Checks the tests: grades right answers, mistakes, mutants, and the solution under many seeds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.authoring.audit.mutants import Mutant, marks_in, mutants_of
-from autograder.authoring.build.pipeline import (
-    PROOF_SEED,
-    Assignment,
-    assemble,
-    brief_limits,
-    engine_settings,
-)
+from autograder.authoring.audit.mutants import Mutant, equivalent_labels, mutants_of
+from autograder.authoring.build import pipeline
+from autograder.authoring.build.pipeline import SECOND_SEED, Assignment, short_limits
 from autograder.authoring.sample_answers import SampleAnswer
 from autograder.authoring.sources import BuildError, find_sources
 from autograder.engine.limits import Limits
@@ -41,7 +36,7 @@ class Tally:
 
 
 @dataclass
-class Row:
+class AuditRow:
     possible: float
     untouched: float
     right: Tally = field(default_factory=Tally)
@@ -56,7 +51,7 @@ class Row:
 class Audit:
     name: str
     # By autograded question.
-    rows: dict[str, Row] = field(default_factory=dict)
+    rows: dict[str, AuditRow] = field(default_factory=dict)
     # Wrong verdicts, wrong hints, flaky tests and points for no work.
     faults: list[str] = field(default_factory=list)
     # Mutants that got full marks and are not marked as equivalent.
@@ -70,13 +65,11 @@ class Audit:
 
 @dataclass(frozen=True)
 class _AuditRun:
-    """One grading. The question `first` is tried alone first: a mutant that fails it is caught."""
-
     assignment: int
-    submission: Submission
+    # What is graded. None is the solution itself.
+    subject: SampleAnswer | Mutant | None
     limits: Limits
     seed: int = 0
-    first: str = ""
 
 
 # Each question's result, and why each of its tests failed.
@@ -97,62 +90,55 @@ def audit(
     sources = find_sources(course, names)
     audits = {source: Audit(source.name) for source in sources}
     assignments = []
-    with start_pool(engine_settings(sources)) as pool:
+    with start_pool(pipeline.engine_settings(sources)) as pool:
         for source in sources:
             try:
-                assignments.append(pool.call(assemble, source, timeout))
+                assignments.append(pool.call(pipeline.assemble, source, timeout))
             except BuildError as refusal:
                 audits[source].faults += refusal.reasons
-    subjects = [
-        (index, subject)
-        for index, assignment in enumerate(assignments)
-        for subject in _subjects(assignment, seeds)
-    ]
-    runs = [_audit_run(index, assignments[index], subject, timeout) for index, subject in subjects]
-    bundles = [each.bundle for each in assignments]
-    imports = {name for bundle in bundles for name in bundle.manifest.imports}
+    runs = list(_plan_runs(assignments, seeds, timeout))
+    imports = {name for each in assignments for name in each.bundle.manifest.imports}
     settings = EngineSettings(imports=tuple(sorted(imports)), confined=False, jobs=jobs)
     outcomes: dict[int, _Outcome] = {}
-    with start_pool(settings, bundles, at_most=len(runs)) as pool:
+    solved = [(each.bundle, each.solution) for each in assignments]
+    with start_pool(settings, solved, at_most=len(runs)) as pool:
         for key, outcome in pool.map(_grade, enumerate(runs)):
             outcomes[key] = outcome
             if progress:
                 progress(len(outcomes), len(runs))
     for index, assignment in enumerate(assignments):
-        graded = [(each, outcomes[key]) for key, (at, each) in enumerate(subjects) if at == index]
+        graded = [(run, outcomes[key]) for key, run in enumerate(runs) if run.assignment == index]
         _judge(audits[assignment.source], assignment, graded)
     return list(audits.values())
 
 
-def _subjects(assignment: Assignment, seeds: int) -> list[SampleAnswer | Mutant | int]:
-    """A number stands for the solution under that seed."""
-    if not assignment.untouched:
-        return []
-    return [*assignment.answers, *mutants_of(assignment), *range(seeds)]
-
-
-def _audit_run(
-    number: int, assignment: Assignment, subject: SampleAnswer | Mutant | int, timeout: float | None
-) -> _AuditRun:
-    bundle, slowest = assignment.bundle, assignment.slowest_step_seconds
-    usual = Limits.derive(bundle.manifest, timeout)
-    if isinstance(subject, int):
-        return _AuditRun(number, assignment.solution, usual, seed=subject)
-    if isinstance(subject, Mutant):
-        limits = brief_limits(bundle, slowest, floor=MUTANT_SECONDS)
-        return _AuditRun(number, subject.submission, limits, first=subject.cell.question)
-    # A hint must also hold for other random numbers than it was recorded with.
-    limits = usual if subject.is_right else brief_limits(bundle, slowest, subject.source)
-    return _AuditRun(number, subject.submission, limits, seed=PROOF_SEED)
+def _plan_runs(
+    assignments: list[Assignment], seeds: int, timeout: float | None
+) -> Iterator[_AuditRun]:
+    for index, assignment in enumerate(assignments):
+        if not assignment.untouched:
+            continue  # No question is autograded.
+        bundle, slowest = assignment.bundle, assignment.slowest_step_seconds
+        usual = Limits.derive(bundle.manifest, timeout)
+        for answer in assignment.answers:
+            limits = usual if answer.is_right else short_limits(bundle, slowest, answer.source)
+            # A hint must also hold for other random numbers than it was recorded with.
+            yield _AuditRun(index, answer, limits, seed=SECOND_SEED)
+        limits = short_limits(bundle, slowest, floor=MUTANT_SECONDS)
+        yield from (_AuditRun(index, mutant, limits) for mutant in mutants_of(assignment))
+        yield from (_AuditRun(index, None, usual, seed) for seed in range(seeds))
 
 
 def _grade(
-    engine: Engine, bundles: list[Bundle], item: tuple[int, _AuditRun]
+    engine: Engine, solved: list[tuple[Bundle, Submission]], item: tuple[int, _AuditRun]
 ) -> tuple[int, _Outcome]:
     key, run = item
-    for only in [[run.first], None] if run.first else [None]:
-        bundle = bundles[run.assignment]
-        found = engine.grade_in_detail(bundle, run.submission, run.limits, seed=run.seed, only=only)
+    bundle, solution = solved[run.assignment]
+    submission = run.subject.submission if run.subject else solution
+    # A mutant's own question is graded alone first, since that is quick and mostly catches it.
+    own = run.subject.cell.question if isinstance(run.subject, Mutant) else ""
+    for only in [[own], None] if own else [None]:
+        found = engine.grade_in_detail(bundle, submission, run.limits, seed=run.seed, only=only)
         if any(map(_loses, found.grading.questions)):
             break
     return key, [(each, found.messages[each.name]) for each in found.grading.questions]
@@ -162,25 +148,22 @@ def _loses(question: QuestionResult) -> bool:
     return question.score < question.possible
 
 
-def _judge(
-    report: Audit,
-    assignment: Assignment,
-    graded: list[tuple[SampleAnswer | Mutant | int, _Outcome]],
-) -> None:
+def _judge(report: Audit, assignment: Assignment, graded: list[tuple[_AuditRun, _Outcome]]) -> None:
     untouched = {each.name: each for each in assignment.untouched}
     for name in filter(untouched.__contains__, assignment.bundle.manifest.order):
-        row = report.rows[name] = Row(untouched[name].possible, untouched[name].score)
+        row = report.rows[name] = AuditRow(untouched[name].possible, untouched[name].score)
         if row.untouched:
             report.faults.append(f"{name}: the untouched release earns {_share(untouched[name])}.")
-    unused = {(cell.number, mark) for cell in assignment.origins if cell for mark in marks_in(cell)}
+    cells = filter(None, assignment.origins)
+    unused = {(cell.number, label) for cell in cells for label in equivalent_labels(cell)}
     flaky: dict[str, list[int]] = defaultdict(list)
-    for subject, outcome in graded:
-        if isinstance(subject, SampleAnswer):
+    for run, outcome in graded:
+        if isinstance(subject := run.subject, SampleAnswer):
             report.faults += _judge_answer(report.rows[subject.question], subject, outcome)
         elif isinstance(subject, Mutant):
             caught = any(_loses(question) for question, _ in outcome)
-            row = report.rows.get(subject.cell.question, Row(0, 0))
-            if not caught and subject.is_marked:
+            row = report.rows.get(subject.cell.question, AuditRow(0, 0))
+            if not caught and subject.is_equivalent:
                 row.equivalent += 1
                 unused.discard((subject.cell.number, subject.label))
             else:
@@ -189,22 +172,23 @@ def _judge(
                     report.survivors.append(subject)
         else:
             for question, _ in outcome:
-                failed = [at for at, case in enumerate(question.cases) if not case.passed]
+                tests = assignment.outline.block("tests", question.name)
+                failed = [tests[at] for at, case in enumerate(question.cases) if not case.passed]
                 report.rows[question.name].seeds.count(not failed)
-                for at in failed:
-                    flaky[str(assignment.tests[question.name][at])].append(subject)
+                for cell in failed:
+                    flaky[str(cell)].append(run.seed)
     report.faults += [
         f"{cell}: this test is flaky. The solution fails it under {len(seeds)} of the seeds, "
         f"first under {seeds[0]}."
         for cell, seeds in flaky.items()
     ]
     report.notes += [
-        f"Cell {number}: `# EQUIVALENT: {mark}` names no surviving mutant. Remove it."
-        for number, mark in sorted(unused)
+        f"Cell {number}: `# EQUIVALENT: {label}` names no surviving mutant. Remove it."
+        for number, label in sorted(unused)
     ]
 
 
-def _judge_answer(row: Row, answer: SampleAnswer, outcome: _Outcome) -> Iterator[str]:
+def _judge_answer(row: AuditRow, answer: SampleAnswer, outcome: _Outcome) -> Iterator[str]:
     who = f"{answer.question}: the {'right answer' if answer.is_right else 'mistake'} {answer.name}"
     own = next(question for question, _ in outcome if question.name == answer.question)
     wrongly = [

@@ -34,7 +34,7 @@ _LOOKALIKES = {"median": "mean"} | _both_ways(
 # Calls that are easily forgotten, and those that take their arguments in either order.
 _FORGETTABLE = {"abs", "sqrt", "square", "exp", "log", "sorted", "reversed", "radians", "inv"}
 _SYMMETRIC = {"min", "max", "minimum", "maximum", "add", "multiply", "hypot", "gcd", "dot", "cov"}
-# How output looks is for a marker to judge.
+# These only change how output looks, which a person judges.
 _COSMETIC_CALL = re.compile(
     r"print|display|show|legend|grid|figure|tight_layout|text|annotate|"
     r"(set_|sup)?([xy]?(label|lim|ticks|ticklabels)|title)"
@@ -59,21 +59,19 @@ class Mutant:
         return self.new or f"without {self.old}"
 
     @property
-    def is_marked(self) -> bool:
-        return _normal(self.label) in marks_in(self.cell)
+    def is_equivalent(self) -> bool:
+        return _normal(self.label) in equivalent_labels(self.cell)
 
 
-def marks_in(cell: SourceCell) -> list[str]:
+def equivalent_labels(cell: SourceCell) -> list[str]:
     return [_normal(text) for text in EQUIVALENT.findall(cell.text)]
 
 
 def _normal(label: str) -> str:
-    """Without a trailing comment, and however it is spaced and quoted."""
-    dropped, code = re.fullmatch(r"(without )?(.*)", label.strip(), re.DOTALL).groups("")  # type: ignore[union-attr]
-    try:
-        return dropped + ast.unparse(ast.parse(code))
-    except SyntaxError:
-        return label.strip()
+    """The label without a trailing comment, in standard spacing and quotes."""
+    prefix = "without " if label.lstrip().startswith("without ") else ""
+    tree = parse_cell(label.strip().removeprefix(prefix))
+    return prefix + ast.unparse(tree) if tree else label.strip()
 
 
 def mutants_of(assignment: Assignment) -> list[Mutant]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.authoring.build import publishing
 from autograder.authoring.build.pipeline import Assignment, assemble, engine_settings
 from autograder.authoring.build.release_history import with_earlier_releases
-from autograder.authoring.sources import BuildError, Source, find_sources
+from autograder.authoring.sources import BuildError, find_sources
 from autograder.errors import AutograderError, require_above_zero
 from autograder.grading.workers.pool import start_pool
 
@@ -23,8 +23,8 @@ def build(
 ) -> list[Assignment]:
     """Build the named assignments or notebooks, by default all. Paths start from `course`.
 
-    With `check`, write nothing and fail on a stale release. `done` hears of each success. One
-    that fails keeps its last good output, and raises `AutograderError` once the rest are built.
+    With `check`, write nothing and fail on a stale release. `done` is called after each success.
+    An assignment that fails keeps its last good output; `AutograderError` follows at the end.
     """
     require_above_zero(timeout=timeout)
     sources = find_sources(course, names)
@@ -34,7 +34,9 @@ def build(
             try:
                 assignment = with_earlier_releases(pool.call(assemble, source, timeout))
             except BuildError as refusal:
-                failures.append(_explain_refusal(source, refusal))
+                failures.append(f"{source.notebook.name} cannot be released:")
+                for reason in refusal.reasons:
+                    failures.append(f"  - {textwrap.indent(reason, '    ').strip()}")
                 continue
             if not check:
                 notes = publishing.publish(assignment)
@@ -50,8 +52,3 @@ def build(
     if failures:
         raise AutograderError("\n".join(failures))
     return built
-
-
-def _explain_refusal(source: Source, refusal: BuildError) -> str:
-    reasons = (f"  - {textwrap.indent(reason, '    ').strip()}" for reason in refusal.reasons)
-    return "\n".join([f"{source.notebook.name} cannot be released:", *reasons])

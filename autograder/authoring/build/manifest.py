@@ -1,33 +1,33 @@
 """What our bundle says beyond otter's: written questions, imports and the solution's costs."""
 
-import contextlib
 import importlib.machinery
+import json
 import math
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from autograder.authoring.build.run_solution import SolutionRun
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import without_markers
 from autograder.authoring.outline import SourceCell, read_json
 from autograder.authoring.sources import BuildError, Source
-from autograder.authoring.student_cells import ANSWER_TAG
+from autograder.authoring.student_cells import answer_place
 from autograder.engine.libraries import top_level
 from autograder.engine.supervisor.suite import Question
-from autograder.errors import AutograderError
-from autograder.model.bundle import MANIFEST, Bundle, Manifest, WrittenQuestion
+from autograder.model.bundle import Manifest, WrittenQuestion
 from autograder.model.cell_analysis import analyze
-from autograder.model.submission import Cell
 from autograder.otter_compat.loading import TEST_FILES
+from autograder.submissions.notebooks import read_notebook
 
-MIN_STEP_SECONDS, MIN_TOTAL_SECONDS, MIN_MEMORY_MB = 2.0, 8.0, 512
+MIN_SECONDS, MIN_TOTAL_SECONDS, MIN_MEMORY_MB = 2.0, 8.0, 512
 
 
 def graded_imports(source: Source) -> list[str]:
     """Installed modules that the notebook imports up to its last test.
 
-    Otter is not needed for this, so a template can warm while otter loads.
+    Otter is not needed for this, so the fork server can import them while otter loads.
     """
     try:
         cells = read_json(source.notebook)["cells"]
@@ -44,7 +44,7 @@ def graded_imports(source: Source) -> list[str]:
 
 
 def _is_module(name: str) -> bool:
-    """Looks without importing, which for a submodule would load its package."""
+    """Unlike `importlib.util.find_spec`, this does not import a submodule's package."""
     places = [place for place in sys.path if place and Path(place) != Path.cwd()]
     for part in name.split("."):
         if not importlib.machinery.PathFinder.find_spec(part, places):
@@ -54,38 +54,45 @@ def _is_module(name: str) -> bool:
 
 
 def describe(
-    source: Source, compiled: Compiled, questions: Mapping[str, Question], notes: list[str]
+    source: Source, compiled: Compiled, questions: Mapping[str, Question], run: SolutionRun
 ) -> Manifest:
-    release = compiled.submission(compiled.release_notebook).cells
+    """Adds what the author should know of the written questions to `run.notes`."""
     written, order = [], []
     for name, settings in compiled.outline.questions.items():
-        place = compiled.outline.block("marker", name)[0]
-        order += [name] * (name in questions)
+        place = compiled.outline.start_of(name)
+        if name in questions:
+            order.append(name)
         if not settings.get("manual"):
             continue
         points = settings.get("points") or 0
         if name in questions:
-            # Otter gives a question's points to its tests, and the marker has any that remain.
+            # Otter gives a question's points to its tests, and any that remain are marked by hand.
             left = points - questions[name].test_file.possible if _is_number(points) else 0
             if left < 1e-9:
-                notes.append(f"{place}: its tests have all its points, so none is left to mark.")
+                run.notes.append(
+                    f"{place}: its tests have all its points, so none is left to mark."
+                )
                 continue
             points = left
         elif not _is_number(points):
             raise BuildError(f"{place}: a written question's `points` must be a number, 0 or more.")
         elif not points:
-            notes.append(f"{place}: this written question has no `points`, so it is worth 0.")
-        question = _written(compiled, release, name, round(float(points), 9))
+            run.notes.append(f"{place}: this written question has no `points`, so it is worth 0.")
+        question = _written(compiled, name, round(float(points), 9))
         written.append(replace(question, name=f"{name}_written") if name in questions else question)
         order.append(written[-1].name)
     ordinary = any(not test.sealed for each in questions.values() for test in each.tests)
     imports = (*([TEST_FILES] if ordinary else []), *graded_imports(source))
+    last = source.last_manifest()
     return Manifest(
         name=source.name,
         order=tuple(order),
         written=tuple(written),
-        release=release,
+        release=read_notebook(json.dumps(compiled.release_notebook).encode()),
         imports=imports or ("numpy",),
+        slowest_step_seconds=_coarse(run.slowest_seconds, MIN_SECONDS, last.slowest_step_seconds),
+        total_seconds=_coarse(run.total_seconds, MIN_TOTAL_SECONDS, last.total_seconds),
+        peak_memory_mb=int(_coarse(run.peak_memory_mb, MIN_MEMORY_MB, last.peak_memory_mb)),
     )
 
 
@@ -93,29 +100,17 @@ def _is_number(points: object) -> bool:
     return isinstance(points, int | float) and 0 <= points < math.inf
 
 
-def _written(
-    compiled: Compiled, release: tuple[Cell, ...], name: str, points: float
-) -> WrittenQuestion:
-    # Otter adds its place for a prose answer just before the model answer.
-    owners, owner = {}, ""
-    for cell in reversed(compiled.solution_notebook["cells"]):
-        origin = compiled.outline.cells.get(cell["id"])
-        owner = origin.question if origin else owner
-        if origin or ANSWER_TAG in cell["metadata"].get("tags", ()):
-            owners[cell["id"]] = owner
-    cells = compiled.release_notebook["cells"]
-    own = [index for index, cell in enumerate(cells) if owners.get(cell["id"]) == name]
-    slot = [index for index in own if ANSWER_TAG in cells[index]["metadata"].get("tags", ())]
-    if not slot and own and release[own[-1]].kind == "code":
-        slot = own[-1:]
+def _written(compiled: Compiled, name: str, points: float) -> WrittenQuestion:
+    outline, cells = compiled.outline, compiled.release_notebook["cells"]
+    own = [i for i, cell in enumerate(cells) if compiled.questions_by_cell.get(cell["id"]) == name]
     if not own:
-        place = compiled.outline.block("marker", name)[0]
+        place = outline.start_of(name)
         raise BuildError(f"{place}: this written question is empty. Add its text and a solution.")
-    start, stop = (slot[0], slot[-1] + 1) if slot else (own[-1] + 1, own[-1] + 1)
-    origins = compiled.origins(compiled.release_notebook)
-    prose = [c for c in origins[:start] if c and c.kind == "markdown"]
+    start, stop = answer_place(cells, own, own[-1] + 1)
+    above = (outline.cells.get(cell["id"]) for cell in cells[:start])
+    prose = [cell for cell in above if cell and cell.kind == "markdown"]
     prompt = [cell for cell in prose if cell.question == name] or prose[-1:]
-    model = compiled.outline.block("solution", name)
+    model = outline.block("solution", name)
     return WrittenQuestion(name, points, _as_markdown(prompt), _as_markdown(model), start, stop)
 
 
@@ -126,21 +121,7 @@ def _as_markdown(cells: Iterable[SourceCell]) -> str:
     )
 
 
-def with_costs(
-    manifest: Manifest, source: Source, slowest: float, total: float, memory_mb: int
-) -> Manifest:
-    """Coarse enough that the noise between two runs leaves the bundle as it was."""
-    earlier = Manifest()
-    with contextlib.suppress(AutograderError):
-        earlier = Bundle({MANIFEST: source.last_built(MANIFEST)}).manifest
-    return replace(
-        manifest,
-        slowest_step_seconds=_coarse(slowest, MIN_STEP_SECONDS, earlier.slowest_step_seconds),
-        total_seconds=_coarse(total, MIN_TOTAL_SECONDS, earlier.total_seconds),
-        peak_memory_mb=int(_coarse(memory_mb, MIN_MEMORY_MB, earlier.peak_memory_mb)),
-    )
-
-
 def _coarse(measured: float, floor: float, earlier: float | None) -> float:
+    """The last build's value if near, else a power of two, so noise does not change the bundle."""
     bound = float(2 ** math.ceil(math.log2(max(measured, floor))))
     return earlier if earlier and measured / 1.5 <= earlier <= 2 * bound else bound

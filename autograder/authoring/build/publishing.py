@@ -1,4 +1,4 @@
-"""Puts a release and its bundle in their places, or says how the release there differs."""
+"""Writes a release and its bundle, or says how the release on disk differs."""
 
 import contextlib
 import hashlib
@@ -9,14 +9,15 @@ from pathlib import Path
 
 from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.build.release_history import save_history
-from autograder.authoring.settings import LITTER
+from autograder.authoring.settings import IGNORED_NAMES
+from autograder.authoring.sources import read_folder
 from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 
-LEDGER_VERSION = 1
+WRITTEN_VERSION = 1
 
 
 @dataclass(frozen=True)
-class _Ledger:
+class _WrittenFiles:
     """Digests of the files that the last build wrote, which the next may replace."""
 
     version: int
@@ -25,8 +26,8 @@ class _Ledger:
 
 def differences(assignment: Assignment) -> list[str]:
     """The files in which the release folder differs from what a build would leave."""
-    present = _read_folder(assignment.source.release)
-    present = {name: data for name, data in present.items() if LITTER.isdisjoint(name.split("/"))}
+    present = read_folder(assignment.source.release)
+    present = {name: present[name] for name in present if IGNORED_NAMES.isdisjoint(name.split("/"))}
     # Git may change line ends when it checks files out.
     old, new = (
         {name: data.replace(b"\r\n", b"\n") for name, data in files.items()}
@@ -36,22 +37,22 @@ def differences(assignment: Assignment) -> list[str]:
 
 
 def publish(assignment: Assignment) -> list[str]:
-    """Writes both, and returns notes."""
+    """Writes the release and the bundle, and returns notes."""
     source, release = assignment.source, assignment.release
-    ledger = source.bundle.with_name(f".{source.name}.json")
-    ours = _read_ledger(ledger)
-    present = _read_folder(source.release)
+    digests_file = source.bundle.with_name(f".{source.name}.json")
+    ours = _read_digests(digests_file)
+    present = read_folder(source.release)
     outdated = [name for name, data in present.items() if release.get(name) != data]
     foreign = [name for name in outdated if _digest(present[name]) not in ours]
     foreign = [name for name in foreign if "__pycache__" not in name]
     notes = []
     if foreign:
-        shelf = source.bundle.parent / "replaced"
-        shelf.mkdir(parents=True, exist_ok=True)
-        kept = Path(tempfile.mkdtemp(prefix=time.strftime(f"{source.name}-%F-"), dir=shelf))
+        replaced = source.bundle.parent / "replaced"
+        replaced.mkdir(parents=True, exist_ok=True)
+        kept = Path(tempfile.mkdtemp(prefix=time.strftime(f"{source.name}-%F-"), dir=replaced))
         for name in foreign:
             write_atomically(kept / name, present[name], durable=True)
-        listed = ", ".join(foreign[:5]) + ", ..." * (len(foreign) > 5)
+        listed = ", ".join([*foreign[:5], "..."] if len(foreign) > 5 else foreign)
         notes.append(
             f"The release held files that no build here wrote ({listed}). They are now in "
             f"{kept.relative_to(source.course)}."
@@ -67,20 +68,16 @@ def publish(assignment: Assignment) -> list[str]:
         if present.get(name) != data:
             write_atomically(source.release / name, data)
     digests = sorted(map(_digest, release.values()))
-    write_atomically(ledger, to_json({"version": LEDGER_VERSION, "digests": digests}))
+    write_atomically(digests_file, to_json({"version": WRITTEN_VERSION, "digests": digests}))
     return notes
 
 
-def _read_ledger(path: Path) -> frozenset[str]:
+def _read_digests(path: Path) -> frozenset[str]:
     try:
-        return from_json(path.read_bytes(), _Ledger, version=LEDGER_VERSION, source=path).digests
+        data = path.read_bytes()
+        return from_json(data, _WrittenFiles, version=WRITTEN_VERSION, source=path).digests
     except (OSError, CorruptFileError):
         return frozenset()
-
-
-def _read_folder(folder: Path) -> dict[str, bytes]:
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _digest(data: bytes) -> str:

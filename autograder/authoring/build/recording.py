@@ -13,7 +13,7 @@ from refcheck import records
 
 # By question, in the format that refcheck/records.py describes.
 Records = dict[str, Any]
-# Differences below this share of an array's largest value are rounding. Outputs magnify it.
+# Differences below this share of an array's largest value are rounding, which grows in outputs.
 INPUT_ROUNDING, OUTPUT_ROUNDING = 1e-12, 1e-7
 # A result such as 1e-17 is a rounded zero, so it is compared on this scale instead of its own.
 SMALLEST_SCALE = 1e-3
@@ -49,16 +49,16 @@ def keep_earlier(recorded: Records, source: Source) -> Records:
         stored.append((source.release / records.PATH.name).read_bytes())
     for data in stored:
         with contextlib.suppress(records.CheckError, ValueError, KeyError, TypeError):
-            recorded = _settled(recorded, records.parse(data))
+            recorded = _prefer_old(recorded, records.parse(data))
     return recorded
 
 
-def _settled(new: Any, old: Any) -> Any:
+def _prefer_old(new: Any, old: Any) -> Any:
     """A test's records are kept or replaced whole, so that inputs and outputs belong together."""
     if _alike(new, old):
         return old
     if isinstance(new, dict) and isinstance(old, dict) and "seen" not in new:
-        return {key: _settled(value, old.get(key)) for key, value in new.items()}
+        return {key: _prefer_old(value, old.get(key)) for key, value in new.items()}
     return new
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.sources import BuildError, Source
-from autograder.authoring.student_cells import ANSWER_TAG
+from autograder.authoring.student_cells import answer_place
 from autograder.errors import AutograderError
 from autograder.gradebook.folder import ResultsFolder
 from autograder.model.bundle import (
@@ -28,10 +28,10 @@ from autograder.submissions.notebooks import read_notebook
 
 _BEGIN, _END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 # Below this, two texts have no more in common than any two sentences.
-_ALIKE = 0.6
+_MIN_SIMILARITY = 0.6
 
 
-def history_path(source: Source) -> Path:
+def _history_file(source: Source) -> Path:
     return source.notebook.with_suffix(".releases.json")
 
 
@@ -50,7 +50,7 @@ def with_earlier_releases(assignment: Assignment) -> Assignment:
 
 
 def save_history(assignment: Assignment) -> None:
-    manifest, path = assignment.bundle.manifest, history_path(assignment.source)
+    manifest, path = assignment.bundle.manifest, _history_file(assignment.source)
     if manifest.written:
         data = to_json(Releases.pack(manifest.releases))
         if not path.exists() or path.read_bytes() != data:
@@ -58,8 +58,8 @@ def save_history(assignment: Assignment) -> None:
 
 
 def _recorded(source: Source) -> list[Release]:
-    """Earlier bundles fill in for a history that is new, or was not committed."""
-    known, path = [], history_path(source)
+    """The releases in the history and in earlier bundles, in case the history was not committed."""
+    known, path = [], _history_file(source)
     if path.exists():
         try:
             data = path.read_bytes()
@@ -68,25 +68,21 @@ def _recorded(source: Source) -> list[Release]:
             raise BuildError(f"{path.name} is damaged. Restore it from version control.") from error
     else:
         with contextlib.suppress(AutograderError):
-            known = (
-                ResultsFolder(source.course / "results" / source.name).bundle().manifest.releases
-            )
-    with contextlib.suppress(AutograderError):
-        known += Bundle({MANIFEST: source.last_built(MANIFEST)}).manifest.releases
-    return [each for each in known if each.cells]
+            graded = ResultsFolder(source.course / "results" / source.name).bundle()
+            known = graded.manifest.releases
+    return [each for each in known + source.last_manifest().releases if each.cells]
 
 
 def _unrecorded(
     source: Source, known: list[Release], current: Release, notes: list[str]
 ) -> list[Release]:
-    """The release in `student_release/`, where it is all that is left of the last build."""
+    """The release in `student_release/`, unless it is the current one or a known one."""
     notebook = (source.release / source.notebook.name).read_bytes()
     cells = read_notebook(notebook)
     old, new = _prompts(cells), _prompts(current.cells)
     unchanged = [cell.source for cell in cells] == [cell.source for cell in current.cells]
     if unchanged or any({*old.values()} == {*_prompts(each.cells).values()} for each in known):
         return []
-    tagged = [ANSWER_TAG in c["metadata"].get("tags", ()) for c in json.loads(notebook)["cells"]]
     asked = {max((j for j in new if j <= q.start), default=-1): q for q in current.written}
     pairs = _pair_alike(old, new)
     rest = [i for i in old if i not in pairs], [j for j in new if j not in pairs.values()]
@@ -95,21 +91,22 @@ def _unrecorded(
         if j in asked:
             notes.append(
                 f"Answers to {old[i]!a:.60} in the last release will be shown under "
-                f"{asked[j].name}. If that is wrong, delete {history_path(source).name}, "
+                f"{asked[j].name}. If that is wrong, delete {_history_file(source).name}, "
                 "bundles/ and this release, then build the old source and the new one in turn."
             )
-    written = []
+    written, nodes = [], json.loads(notebook)["cells"]
     for i, prompt in old.items():
         question = WrittenQuestion("", 0, prompt, "", 0, 0)
         if i in pairs and (j := pairs[i]) in asked:
             question = asked[j] if prompt == new[j] else replace(asked[j], prompt=prompt)
-        start, stop = _answer_place(cells, tagged, i)
+        end = next((at for at in range(i + 1, len(cells)) if _END in cells[at].source), len(cells))
+        start, stop = answer_place(nodes, range(i + 1, end), end)
         written.append(replace(question, start=start, stop=stop))
     return [Release(cells, tuple(written))]
 
 
 def _prompts(cells: tuple[Cell, ...]) -> dict[int, str]:
-    """The first cell of each question that otter marks, by its place. It names none of them."""
+    """By cell index, the text after each `BEGIN QUESTION` comment. Those name no question."""
     parts = (cell.source.partition(_BEGIN) for cell in cells)
     return {place: text.strip() for place, (_, begin, text) in enumerate(parts) if begin}
 
@@ -122,13 +119,6 @@ def _pair_alike(old: dict[int, str], new: dict[int, str]) -> dict[int, int]:
     }
     pairs: dict[int, int] = {}
     for i, j in sorted(likeness, key=lambda pair: -likeness[pair]):
-        if likeness[i, j] >= _ALIKE and i not in pairs and j not in pairs.values():
+        if likeness[i, j] >= _MIN_SIMILARITY and i not in pairs and j not in pairs.values():
             pairs[i] = j
     return pairs
-
-
-def _answer_place(cells: tuple[Cell, ...], tagged: list[bool], prompt: int) -> tuple[int, int]:
-    end = next((i for i in range(prompt + 1, len(cells)) if _END in cells[i].source), len(cells))
-    own = range(prompt + 1, end)
-    slot = [i for i in own if tagged[i]] or [i for i in own[-1:] if cells[i].kind == "code"]
-    return (slot[0], slot[-1] + 1) if slot else (end, end)

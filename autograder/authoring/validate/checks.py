@@ -1,4 +1,4 @@
-"""The release gate: what must stop a build, and what its author should at least know."""
+"""Finds the problems that stop a build, and those that its author is only warned of."""
 
 import ast
 import re
@@ -9,7 +9,7 @@ from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import hidden_lines
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.sample_answers import SampleAnswer
-from autograder.authoring.settings import Settings
+from autograder.authoring.settings import OtterSettings
 from autograder.authoring.sources import BuildError, Source
 from autograder.authoring.validate import leaks
 from autograder.authoring.validate.copies import find_copies
@@ -29,7 +29,7 @@ _READS_OUTSIDE = re.compile(
 )
 
 
-def check_source(source: Source, outline: Outline, settings: Settings) -> None:
+def check_source(source: Source, outline: Outline, settings: OtterSettings) -> None:
     """Refuses a source that otter would fail on, or build wrongly without saying so."""
     problems = [*_test_problems(outline, settings), *leaks.in_listed_files(source, settings)]
     if not outline.questions and not outline.block("config"):
@@ -41,7 +41,7 @@ def check_source(source: Source, outline: Outline, settings: Settings) -> None:
         raise BuildError(*problems)
 
 
-def _test_problems(outline: Outline, settings: Settings) -> Iterator[str]:
+def _test_problems(outline: Outline, settings: OtterSettings) -> Iterator[str]:
     named: dict[tuple[str, str], SourceCell] = {}
     for cell in outline.block("tests"):
         if cell.kind != "code":
@@ -125,8 +125,8 @@ def failed_tests(compiled: Compiled, found: DetailedGrading, by_chance: bool) ->
     ]
 
 
-def blame_test(compiled: Compiled, error: BaseException) -> str:
-    """For an error that came out of a test file, rather than failing a test."""
+def explain_crash(compiled: Compiled, error: BaseException) -> str:
+    """Names the test cell that raised `error` in the grader, instead of passing or failing."""
     place = "A test"
     frames = [(f.filename, f.name) for f in traceback.extract_tb(error.__traceback__)]
     for file, function in [*frames, (getattr(error, "filename", ""), "")]:

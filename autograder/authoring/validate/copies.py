@@ -57,10 +57,8 @@ def find_copies(
 
 def _solutions(cell: SourceCell, released: str) -> list[_Secret]:
     """All that the cell hides, and each function in it that hides anything."""
-    what, removed = (
-        f"the solution in cell {cell.number}",
-        "\n".join(hidden_lines(cell.text).values()),
-    )
+    what = f"the solution in cell {cell.number}"
+    removed = "\n".join(hidden_lines(cell.text).values())
     parts = map(_code, re.split(r"(?m)^(?=[^\s#)])", without_markers(cell.text)))
     functions = [p for p in parts if re.match(r"def\w+\(.*:.", p) and p not in _code(released)]
     secrets = [_Secret(what, function, True) for function in functions]
@@ -82,14 +80,9 @@ def _repeated(secrets: list[_Secret], text: str, is_code: bool) -> list[str]:
 
 
 def _own_lines(code: str) -> list[str]:
-    """Without the lines that every notebook has."""
-    lines = (line.strip() for line in code.split("\n"))
-    return [
-        kept
-        for line in lines
-        if not re.match(r"import |from |plt\.", line)
-        if (kept := _code(line))
-    ]
+    """The lines of code, without imports and `plt.` calls, which every notebook has."""
+    lines = (line for line in code.split("\n") if not re.match(r"\s*(import |from |plt\.)", line))
+    return list(filter(None, map(_code, lines)))
 
 
 def _is_long(code: str) -> bool:
@@ -98,6 +91,6 @@ def _is_long(code: str) -> bool:
 
 
 def _code(text: str) -> str:
-    """Without docstrings, comments and spacing, in which copies differ."""
+    """Without docstrings, comments and spacing, since a copy may differ in those."""
     lines = _DOCSTRING.sub("", text).split("\n")
     return "".join("".join(split_comment(line)[0].split()) for line in lines)

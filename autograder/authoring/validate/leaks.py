@@ -10,7 +10,7 @@ from typing import Any
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import LINE_MARKER, hidden_lines, split_comment
 from autograder.authoring.outline import SourceCell
-from autograder.authoring.settings import TEXT_FILES, Settings
+from autograder.authoring.settings import TEXT_FILES, OtterSettings
 from autograder.authoring.sources import Source
 from autograder.model.cell_analysis import as_python
 from autograder.model.course import ANSWERS
@@ -40,7 +40,7 @@ def in_test(cell: SourceCell, config: dict[str, Any]) -> Iterator[str]:
             return
 
 
-def in_listed_files(source: Source, settings: Settings) -> Iterator[str]:
+def in_listed_files(source: Source, settings: OtterSettings) -> Iterator[str]:
     secrets = [source.notebook, source.folder / ANSWERS]
     secret_bytes = [path.read_bytes() for path in secrets if path.is_file()]
     for name, data in settings.files.items():
@@ -59,9 +59,9 @@ def in_cells(compiled: Compiled) -> Iterator[str]:
         if cell.kind != "code":
             found = _in_prose(cell)
         elif compiled.is_blanked(cell):
-            found = _in_code(cell, text, True) or _half_blanked(cell, text)
+            found = _in_code(cell, text, blanked=True) or _half_blanked(cell, text)
         else:
-            found = _in_code(cell, text, False)
+            found = _in_code(cell, text, blanked=False)
         if found:
             yield f"{cell}: {found}"
 
@@ -107,12 +107,8 @@ def _in_code(cell: SourceCell, released: str, blanked: bool) -> str:
             return _missed_boundary(line.strip())
         if loose and alone and (not blanked or "..." in released or hidden_lines(cell.text)):
             continue
-        if (
-            block
-            or loose
-            or (LINE_MARKER.search(comment) and not alone)
-            or "# EQUIVALENT:" in comment
-        ):
+        trailing = LINE_MARKER.search(comment) and not alone
+        if block or loose or trailing or "# EQUIVALENT:" in comment:
             advice = (
                 "Write `# SOLUTION` at the end of a line, or `# BEGIN SOLUTION` and "
                 "`# END SOLUTION` on lines of their own."
@@ -129,24 +125,17 @@ def _in_code(cell: SourceCell, released: str, blanked: bool) -> str:
 def _half_blanked(cell: SourceCell, released: str) -> str:
     """Otter blanks single lines, whatever statement they belong to."""
     lines, hidden = cell.text.split("\n"), hidden_lines(cell.text)
+    code = [split_comment(line)[0].strip() for line in lines]
     advice = "Put the statement between `# BEGIN SOLUTION` and `# END SOLUTION`."
     for first, last in _statements(cell.text):
-        kept = [
-            split_comment(lines[n - 1])[0].strip()
-            for n in range(first, last + 1)
-            if n not in hidden
-        ]
+        kept = [code[n - 1] for n in range(first, last + 1) if n not in hidden]
         # An assignment's target and its brackets give nothing away.
         revealing = re.sub(r"^[\w.,\s]*(=|\breturn\b)|[][\s(){}\\,]", "", " ".join(kept))
         if revealing and (first in hidden or last in hidden):
             return f"only a part of the statement on lines {first}-{last} is blanked. {advice}"
         above = lines[first - 2].strip() if first > 1 else ""
-        if (
-            LINE_MARKER.fullmatch(above)
-            and revealing
-            and first - 1 in hidden
-            and "..." not in revealing
-        ):
+        marker_above = LINE_MARKER.fullmatch(above) and first - 1 in hidden
+        if marker_above and revealing and "..." not in revealing:
             return f"`# SOLUTION` on line {first - 1} blanks only that line, not the next. {advice}"
     for line in released.split("\n"):
         # Otter takes everything up to the last `] =` for the assignment's target.

@@ -49,7 +49,7 @@ def export(
     run_tests: bool = False,
     ignore_log: bool = False,
 ) -> None:
-    """Takes the arguments of otter's `grader.export`, but always saves, finds and links itself."""
+    """Takes `grader.export`'s arguments, but ignores `nb_path`, `display_link` and `force_save`."""
     if "google.colab" in sys.modules:
         print("No zip is made on Colab. Hand in the file from File > Download > Download .ipynb.")
         return
@@ -90,7 +90,7 @@ def export(
 
 
 def digest(cell: dict[str, Any]) -> str:
-    """Of a cell's text, whatever its spacing."""
+    """A short hash of a cell's text that ignores its spacing."""
     words = "".join(cell["source"]).split()
     return hashlib.sha256(ascii(words).encode()).hexdigest()[:8]
 
@@ -111,7 +111,7 @@ def _show(markup: str) -> Any:
 
 
 def _save_open_notebook() -> tuple[str, bytes] | None:
-    """Its file's name and content."""
+    """The open notebook's file name and content; None if it is not saved in time."""
     code, deadline = secrets.token_hex(8), time.monotonic() + SAVE_SECONDS
     notice = _show(_SAVE.format(code=code))
     seen = set()
@@ -181,7 +181,7 @@ def _unanswered(notebook: dict[str, Any]) -> list[str]:
 
 
 def _test(path: Path, name: str) -> str:
-    """Otter's own trial of an export, but with a time limit and without its kernel's warnings."""
+    """Runs the public tests on the zip as otter does, but with a time limit and no warnings."""
     import dill  # type: ignore[import-untyped]
     import psutil
 
@@ -189,12 +189,12 @@ def _test(path: Path, name: str) -> str:
         results = Path(folder, "results")
         command = [sys.executable, "-m", "otter.check.validate_export", "--tests-dir=./tests"]
         command += [f"--zip-path={path}", f"--nb-arcname={name}", f"--results-path={results}"]
-        with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as trial:
+        with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
             try:
-                trial.wait(TEST_SECONDS)
+                child.wait(TEST_SECONDS)
             except (psutil.TimeoutExpired, KeyboardInterrupt):
                 with contextlib.suppress(psutil.NoSuchProcess):
-                    for process in [*trial.children(recursive=True), trial]:
+                    for process in [*child.children(recursive=True), child]:
                         process.kill()
                 return "The tests were stopped, as a cell was still running. The zip is complete."
         if not results.exists():

@@ -34,11 +34,11 @@ def same_as_solution(
     Given a variable rather than a function, compare its value.
     """
     step, tolerance = _Step(function, args, kwargs), Tolerance(rtol, atol)
-    actual, expected = step.beside_solution(step.value)
+    actual, expected = step.actual_and_expected(step.value)
     if found := difference(actual, expected, tolerance):
-        shown = f"{_labelled('Expected:', expected)}\n{_labelled('Got:     ', actual)}"
-        message = found.detail or found.general
-        step.fail({"value": actual}, message, found.general, shown, tolerance)
+        text = _with_call(step.case, found.detail or found.general)
+        text += f"\n{_labelled('Expected:', expected)}\n{_labelled('Got:     ', actual)}"
+        _fail(step.case, {"value": actual}, text, found.general, tolerance=tolerance)
     return actual
 
 
@@ -54,13 +54,13 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 def expect(condition: object, message: str, detail: str = "") -> None:
     """Fail unless `condition` holds.
 
-    A mistake is recognised by which `message` it meets, so measured values go in `detail`.
+    A known mistake is recognised by its `message`, so measured values go in `detail`.
     """
     case = current_case()
     case.steps += 1
     if not condition:
         text = _with_call(case, f"{message} {detail}".strip())
-        _fail(case, Failure(case.steps, {"unmet": message}, text, HIDDEN_FAILURE))
+        _fail(case, {"unmet": message}, text, HIDDEN_FAILURE)
 
 
 def raises(kind: type[Exception], function: Any, /, *args: Any, **kwargs: Any) -> None:
@@ -92,7 +92,7 @@ def same_figure_as_solution(
 ) -> list[figures.Panel]:
     """Fail unless the call's figure has the solution's panels, with its points and lines."""
     step = _Step(function, args, kwargs)
-    panels, expected = step.beside_solution(step.panels)
+    panels, expected = step.actual_and_expected(step.panels)
     if lack := figures.shortfall(panels, expected, Tolerance(rtol, atol)):
         step.fail({"unmet": lack}, lack, "The figure does not show the right data.")
     return list(panels)
@@ -136,8 +136,8 @@ class _Step:
                 f"numbers, text, numeric arrays or containers of those: {error}."
             ) from error
 
-    def beside_solution(self, observe: Callable[[], Any]) -> tuple[Any, Any]:
-        """(actual, expected). Recorded inputs are used, as generators may change with NumPy."""
+    def actual_and_expected(self, observe: Callable[[], Any]) -> tuple[Any, Any]:
+        """Uses the recorded inputs, since random generators may change with NumPy's version."""
         case = self.case
         if not case.trial.recording:
             record = case.next_record()
@@ -171,11 +171,10 @@ class _Step:
         if outcome.blank:
             self._refuse(f"`{self.name}` is not attempted yet: replace each `...` in it.", True)
         if raised := outcome.raised:
-            place = f"\n  at line {raised.line} of its cell: {clip(raised.code)}" * bool(
-                raised.line
-            )
+            message = f"Your code raised {clip(raised.text)}"
+            if raised.line:
+                message += f"\n  at line {raised.line} of its cell: {clip(raised.code)}"
             kind = next((name for name in raised.kinds if _is_error_class(name)), "an error")
-            message = f"Your code raised {clip(raised.text)}{place}"
             self.fail({"raised": clip(raised.text)}, message, f"Your code raised {kind}.")
         return plain.decode(outcome.value)
 
@@ -192,18 +191,10 @@ class _Step:
 
     def _refuse(self, message: str, blank: bool = False) -> NoReturn:
         seen = {"unmet": "blank" if blank else "not a function"}
-        _fail(self.case, Failure(self.case.steps, seen, message, message, blank=blank))
+        _fail(self.case, seen, message, message, blank=blank)
 
-    def fail(
-        self,
-        seen: dict[str, Any],
-        message: str,
-        general: str,
-        shown: str = "",
-        tolerance: Tolerance | None = None,
-    ) -> NoReturn:
-        text = f"{_with_call(self.case, message)}\n{shown}".strip()
-        _fail(self.case, Failure(self.case.steps, seen, text, general, tolerance or Tolerance()))
+    def fail(self, seen: dict[str, Any], message: str, general: str) -> NoReturn:
+        _fail(self.case, seen, _with_call(self.case, message).strip(), general)
 
 
 def _is_error_class(name: str) -> bool:
@@ -220,13 +211,13 @@ def _with_call(case: Case, message: str) -> str:
     if case.hidden or not case.call:
         return message
     inputs = [_labelled(f"  {name} =", value) for name, value in case.inputs.items()]
-    return "\n".join([message, f"Checked:  {case.call}{' with' * bool(inputs)}", *inputs])
+    return "\n".join([message, f"Checked:  {case.call}{' with' if inputs else ''}", *inputs])
 
 
-def _fail(case: Case, failure: Failure) -> NoReturn:
+def _fail(case: Case, seen: dict[str, Any], message: str, general: str, **details: Any) -> NoReturn:
     trial = case.trial
-    trial.failures[case.name] = failure
-    text = failure.general if case.hidden else failure.message
+    trial.failures[case.name] = Failure(case.steps, seen, message, general, **details)
+    text = general if case.hidden else message
     if not trial.hinted and (hint := trial.hint()):
         trial.hinted = True
         text += f"\nHint: {hint}"

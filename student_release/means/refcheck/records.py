@@ -1,4 +1,4 @@
-"""One run of a question's tests, held against what was recorded from the solution.
+"""One run of a question's tests, compared with what was recorded from the solution.
 
 The records file, `refcheck.json`, lies beside this package:
 
@@ -42,7 +42,7 @@ class Failure:
 
 @dataclass
 class Trial:
-    """With `recording`, the function is the solution and its outputs fill `records`."""
+    """One run of a question's tests. With `recording`, the solution's outputs fill `records`."""
 
     records: dict[str, Any] = field(default_factory=lambda: {"cases": {}, "mistakes": {}})
     recording: bool = False
@@ -52,13 +52,13 @@ class Trial:
     hinted: bool = False
 
     def mistake(self) -> str:
-        """The known mistake that behaves just so in every test so far, or else in the public ones.
+        """The known mistake that fails alike in all tests so far, or else in the public ones.
 
-        Mistakes that share a hint are styles of one, which goes by the first one's name.
+        Mistakes that share a hint count as one, under the first one's name.
         """
         mistakes = self.records["mistakes"]
         public = {test: each for test, each in self.failures.items() if test not in self.hidden}
-        # One equal output can be chance, which a hidden test that differs must overrule.
+        # One equal failure can be chance, so it takes two to disregard a hidden test that differs.
         for failures, enough in (self.failures, 1), (public, 2):
             hints = {
                 mistake["hint"]
