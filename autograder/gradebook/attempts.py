@@ -6,8 +6,6 @@ from pathlib import Path
 
 from autograder.model.results import Result, Status, Student
 
-ATTEMPTS_VERSION = 1
-
 
 @dataclass(kw_only=True)
 class Attempt:
@@ -33,7 +31,7 @@ class Attempt:
     feedback_path: str = ""
     # The instructor chose another attempt, or none.
     set_aside: bool = False
-    # The instructor said whose it is, so its path proves nothing about later files.
+    # The instructor said whose it is, so a later file at its path may be someone else's.
     assigned: bool = False
     # Its student's id before a merge.
     former_id: str = ""
@@ -43,7 +41,7 @@ class Attempt:
         return "/".join(Path(self.source or self.origin).parts[-2:])
 
     def is_same(self, other: "Attempt") -> bool:
-        """The same files at another time in the LMS are another attempt."""
+        """Equal files are one attempt, unless the LMS gives them different times."""
         orders = {self.order, other.order} - {""}
         return self.digest == other.digest and len(orders) <= 1
 
@@ -92,13 +90,13 @@ class AttemptHistory:
                     found.submitted_at = known.submitted_at
                 self.attempts[index] = found
                 return found
-        # The instructor's choice was made against later work than this.
+        # If the instructor set aside later work, this older work must not undo their choice.
         found.set_aside = any(a.set_aside and a.order > found.order > "" for a in self.attempts)
         self.attempts.append(found)
         return found
 
     def forget_failed_copies(self, source: str) -> None:
-        """A file that could not be opened left no work, and must not outrank its mended self."""
+        """Drops attempts at this path that could not be opened, so that a repaired file counts."""
         self.attempts = [a for a in self.attempts if not (a.problem and a.source == source)]
 
     def use(self, chosen: list[Attempt]) -> None:
@@ -112,7 +110,7 @@ class AttemptHistory:
 class Attempts:
     """What `attempts.json` holds."""
 
-    version: int = ATTEMPTS_VERSION
+    version: int = 1
     students: dict[str, AttemptHistory] = field(default_factory=dict)
 
     def counted(self) -> dict[str, tuple[Student, Attempt]]:

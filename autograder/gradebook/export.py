@@ -23,7 +23,7 @@ from autograder.model.storage import write_atomically
 from autograder.submissions.files import encodable
 
 DECIMALS = 2
-# Any other text, such as EX, Exempt or N/A in whatever language, is somebody's decision.
+# Any other text, such as EX, Exempt or N/A in whatever language, was set on purpose, and stays.
 _NO_GRADE_YET = re.compile(r"-*|(?:needs (?:grading|marking)|in progress).*", re.IGNORECASE)
 
 
@@ -74,26 +74,26 @@ def export(
     if not allow_unmarked:
         _require_marks(list(rows.values()), folder.path)
 
-    claims: dict[Person, list[Match]] = defaultdict(list)
+    by_row: dict[Person, list[Match]] = defaultdict(list)
     for match in matches:
         for person in match.people:
-            claims[person].append(match)
+            by_row[person].append(match)
     report.unmatched = [
-        f"{match.student.label}: {why}" for match in matches if (why := _doubt(match, claims))
+        f"{match.student.label}: {why}" for match in matches if (why := _why_unclear(match, by_row))
     ]
-    # An upload sets every cell that it holds, so any other would undo changes since the download.
+    # Only filled rows are written: uploading others would undo changes made since the download.
     lines = [book.header]
     comma = _uses_decimal_comma(book, target)
     for person in book.people:
         who, old = _label(person), encodable(person.line[target.index])
-        if why := _why_unchanged(person, old, claims, rows):
+        if why := _why_unchanged(person, old, by_row, rows):
             report.unchanged.append(f"{who}: {why}")
             continue
-        match = claims[person][0]
+        match = by_row[person][0]
         row = rows[match.student.id]
         assert row.total is not None
         points = row.total if report.maximum is None else row.total / possible * report.maximum
-        text = _written(points, report.maximum, comma)
+        text = _grade_text(points, report.maximum, comma)
         book.sheet.put(person.line, target.index, text)
         lines.append(person.line)
         report.filled += 1
@@ -115,13 +115,14 @@ def _find_column(book: Gradebook, wanted: str, path: Path) -> GradebookColumn:
             if len(found) == 1:
                 return found[0]
             if found:
-                choices = "".join(f"\n  {header(column)}" for column in found)
+                choices = listed([header(column) for column in found])
                 raise UsageError(f"{path} has several columns {wanted!r}. Give one of:{choices}")
     if not book.columns:
         raise UsageError(
             f"{path} has no column that takes points. Give the assignment a grade in points in "
             "the LMS, and download the gradebook (from Moodle, the grading worksheet) again."
         )
+    # Not `listed`, which could cut off the column that is wanted.
     choices = "".join(f"\n  {header(column)}" for column in book.columns)
     raise UsageError(f"{path} has no column {wanted!r} that takes points. It has:{choices}")
 
@@ -156,7 +157,7 @@ def _uses_decimal_comma(book: Gradebook, target: GradebookColumn) -> bool:
     return book.sheet.delimiter == ";"
 
 
-def _written(points: float, maximum: float | None, comma: bool) -> str:
+def _grade_text(points: float, maximum: float | None, comma: bool) -> str:
     # Moodle skips a grade above the maximum, so rounding must not lead there.
     over = maximum is not None and points <= maximum < round(points, DECIMALS)
     text = str(points) if over else format_points(points, DECIMALS)
@@ -178,7 +179,7 @@ def _require_marks(rows: list[GradeRow], results: Path) -> None:
         )
 
 
-def _doubt(match: Match, claims: dict[Person, list[Match]]) -> str:
+def _why_unclear(match: Match, by_row: dict[Person, list[Match]]) -> str:
     if not match.people and match.refused:
         return f"not in the gradebook, where that id is in the row of {_label(match.refused[0])}"
     if not match.people:
@@ -186,20 +187,20 @@ def _doubt(match: Match, claims: dict[Person, list[Match]]) -> str:
     if len(match.people) > 1 and not match.by_group:
         return f"could be {' or '.join(map(_label, match.people[:5]))}"
     for person in match.people:
-        if rivals := [other for other in claims[person] if other is not match]:
+        if rivals := [other for other in by_row[person] if other is not match]:
             return f"{rivals[0].student.label} also fits the row of {_label(person)}"
     return ""
 
 
 def _why_unchanged(
-    person: Person, old: str, claims: dict[Person, list[Match]], rows: dict[str, GradeRow]
+    person: Person, old: str, by_row: dict[Person, list[Match]], rows: dict[str, GradeRow]
 ) -> str:
     if not (NUMBER.fullmatch(old) or _NO_GRADE_YET.fullmatch(old)):
         return f"keeps {old!r}"
-    if not claims.get(person):
+    if not by_row.get(person):
         return "missing: no submission matches"
-    match = claims[person][0]
-    if _doubt(match, claims):
+    match = by_row[person][0]
+    if _why_unclear(match, by_row):
         return "it is unclear whose work belongs here"
     if (status := rows[match.student.id].result.status) != Status.GRADED:
         return status

@@ -7,19 +7,17 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from filelock import FileLock
 
 from autograder.errors import UsageError
-from autograder.gradebook.attempts import ATTEMPTS_VERSION, Attempt, Attempts
+from autograder.gradebook.attempts import Attempt, Attempts
 from autograder.model.bundle import Bundle
-from autograder.model.results import RESULT_VERSION, Result
+from autograder.model.results import Result
 from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
 from autograder.model.submission import Cell, Submission
 
-RUN_VERSION = 2
-WORK_VERSION = 1
 _OWN_NAMES = re.compile(
     r"grades\.csv|(run|marks|mark_history|attempts)\.json|bundle\.zip"
     r"|students|work|outputs|removed",
@@ -41,7 +39,7 @@ class Column:
 class Run:
     """The assignment and settings of the latest `grade` into this folder."""
 
-    version: int = RUN_VERSION
+    version: int = 2
     assignment: str
     columns: tuple[Column, ...]
     # Otter's settings of the same names, which apply to the autograded points.
@@ -56,7 +54,9 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class _WorkFiles:
-    version: int = WORK_VERSION
+    """The part of `_Work` that is quick to read."""
+
+    version: int = 1
     # Path -> digest under files/, since a whole class often hands in the same data.
     files: dict[str, str]
 
@@ -114,7 +114,7 @@ class ResultsFolder:
 
     def run(self) -> Run:
         if self.run_path.is_file():
-            return _read(self.run_path, Run, RUN_VERSION)
+            return read_stored(self.run_path, Run)
         near = [
             *self.path.parent.glob("run.json"),
             *self.path.glob("*/run.json"),
@@ -131,7 +131,7 @@ class ResultsFolder:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """A second `grade` waits here, and then finds the first one's work done."""
+        """Makes a second `grade` on this folder wait until the first has finished."""
         taken = [part for part in ("students", "work", "bundle.zip") if (self.path / part).exists()]
         if taken and not (self.path / ".grade.lock").exists() and not self.run_path.exists():
             raise UsageError(f"{self.path} has its own {taken[0]}. Give --out another folder.")
@@ -156,14 +156,9 @@ class ResultsFolder:
 
     def attempts(self) -> Attempts | None:
         """None for a folder of version 1, until it is next graded."""
-        if not self.attempts_path.exists():
-            return None
-        data, path = self.attempts_path.read_bytes(), self.attempts_path
-        try:
-            return from_json(data, Attempts, version=ATTEMPTS_VERSION, source=path)
-        except CorruptFileError as error:
-            advice = "Mend it or restore a backup. Without it, only the counted attempts are kept."
-            raise CorruptFileError(f"{error}. {advice}") from error
+        path = self.attempts_path
+        advice = "Mend it or restore a backup. Without it, only the counted attempts are kept."
+        return read_stored(path, Attempts, advice) if path.exists() else None
 
     def save_attempts(self, attempts: Attempts) -> None:
         write_atomically(self.attempts_path, to_json(attempts), durable=True)
@@ -171,7 +166,7 @@ class ResultsFolder:
     def results(self) -> list[Result]:
         """One for each row, by id. Work that is still to be graded has no score."""
         digest, attempts = self.run().grader_digest, self.attempts()
-        results = list(map(read_result, self._result_paths()))
+        results = [read_stored(path, Result) for path in self._result_paths()]
         if attempts:
             results = attempts.results(results)
         return sorted((each.as_of(digest) for each in results), key=lambda each: each.student.id)
@@ -180,24 +175,24 @@ class ResultsFolder:
         """A power cut can leave a result empty; `grade` then makes it again."""
         for path in self._result_paths():
             with contextlib.suppress(CorruptFileError):
-                yield read_result(path)
+                yield read_stored(path, Result)
 
     def has_submission(self, student_id: str) -> bool:
         with contextlib.suppress(CorruptFileError):
-            work = _read(self._work_path(student_id), _WorkFiles, WORK_VERSION)
+            work = read_stored(self._work_path(student_id), _WorkFiles)
             return all(self._file_path(digest).is_file() for digest in work.files.values())
         return False
 
     def submission(self, student_id: str) -> Submission:
-        """The work behind a `graded` result."""
+        """The cells and files that were graded."""
         return self._submission_in(self._work_path(student_id))
 
     def _submission_in(self, path: Path) -> Submission:
-        work = _read(path, _Work, WORK_VERSION)
-        return Submission(work.cells, self._stored(work.files), work.name)
+        work = read_stored(path, _Work)
+        return Submission(work.cells, self._load_files(work.files), work.name)
 
     def store_submission(self, student_id: str) -> str:
-        """Keeps a copy of the work behind a result, and returns its key."""
+        """Keeps a copy of the graded cells and files, and returns its key."""
         return self.store(self._work_path(student_id).read_bytes())
 
     def work_of(self, attempt: Attempt) -> dict[str, bytes] | Submission:
@@ -205,7 +200,7 @@ class ResultsFolder:
             return self._submission_in(self._file_path(attempt.cells))
         if attempt.has_work and not attempt.files:
             raise CorruptFileError("No copy of this work was kept.")
-        return self._stored(attempt.files)
+        return self._load_files(attempt.files)
 
     def save_submission(self, student_id: str, submission: Submission | None) -> None:
         """Call this before `save_result`, so that a result on disk always has its work."""
@@ -232,29 +227,21 @@ class ResultsFolder:
             write_atomically(path, data)
         return path.name
 
-    def _stored(self, keys: dict[str, str]) -> dict[str, bytes]:
-        with _remaking():
-            files = {name: self._file_path(key).read_bytes() for name, key in keys.items()}
-            for name, key in keys.items():
-                if hashlib.sha256(files[name]).hexdigest() != key:
-                    raise CorruptFileError(f"{self._file_path(key)} is damaged")
+    def _load_files(self, keys: dict[str, str]) -> dict[str, bytes]:
+        files = {}
+        for name, key in keys.items():
+            path = self._file_path(key)
+            if not path.exists() or hashlib.sha256(data := path.read_bytes()).hexdigest() != key:
+                raise CorruptFileError(f"{path} is damaged or gone. {_REMAKE}")
+            files[name] = data
         return files
 
 
-def read_result(path: Path) -> Result:
-    return _read(path, Result, RESULT_VERSION)
-
-
-def _read(path: Path, kind: type[T], version: int) -> T:
-    with _remaking():
-        return from_json(path.read_bytes(), kind, version=version, source=path)
-
-
-@contextlib.contextmanager
-def _remaking() -> Iterator[None]:
+def read_stored(path: Path, kind: type[T], advice: str = _REMAKE) -> T:
+    """`kind` is a dataclass whose `version` field defaults to the newest known format."""
     try:
-        yield
+        return from_json(path.read_bytes(), kind, version=cast(Any, kind).version, source=path)
     except FileNotFoundError as error:
-        raise CorruptFileError(f"{error.filename} is gone. {_REMAKE}") from error
+        raise CorruptFileError(f"{path} is gone. {advice}") from error
     except CorruptFileError as error:
-        raise CorruptFileError(f"{error}. {_REMAKE}") from error
+        raise CorruptFileError(f"{error}. {advice}") from error

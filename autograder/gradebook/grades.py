@@ -94,7 +94,7 @@ def _scaled(run: Run, earned: float) -> tuple[float, float]:
     share = earned / possible if possible else 0
     if run.score_threshold is not None:
         possible = run.points_possible or possible
-        # Ten tenths of a point must reach a threshold of 1.
+        # Rounded, so that floating-point error cannot fail a student who is at the threshold.
         return (possible if round(share, 12) >= run.score_threshold else 0), possible
     if run.points_possible is not None:
         return share * run.points_possible, run.points_possible
@@ -106,10 +106,10 @@ def is_full(score: float, points: float) -> bool:
     return score >= points - 1e-5
 
 
-def write_grades(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
+def write_grades(folder: ResultsFolder, results: Iterable[Result]) -> list[GradeRow]:
     """Also records the marks that count, as `record_marks` does."""
     with marks_lock(folder):
-        run, results = folder.run(), folder.results() if results is None else list(results)
+        run, results = folder.run(), list(results)
         rows = rows_of(run, _record(folder, run, results), results)
         text = io.StringIO()
         table = csv.writer(text)
@@ -134,10 +134,10 @@ def _record(folder: ResultsFolder, run: Run, results: Iterable[Result]) -> MarkF
 
 
 def _titles(run: Run) -> list[str]:
-    """A question named like one of the fixed columns gives way."""
+    """A question named like a fixed column, such as `total`, becomes `total (question)`."""
     fixed = _BEFORE + _AFTER
     return [
-        as_text(f"{column.name} (question)" if column.name in fixed else column.name)
+        _as_text(f"{column.name} (question)" if column.name in fixed else column.name)
         for column in run.columns
     ]
 
@@ -145,15 +145,15 @@ def _titles(run: Run) -> list[str]:
 def _cells(row: GradeRow) -> list[str]:
     student = row.result.student
     return [
-        as_text(student.id),
+        _as_text(student.id),
         row.result.status,
         *map(format_points, [*row.scores.values(), row.total, row.possible]),
-        as_text(student.name),
+        _as_text(student.name),
         {None: "", True: "yes", False: "no"}[student.late],
-        as_text(student.submitted_at),
-        as_text(" ".join(row.unmarked)),
-        as_text(row.result.reason),
-        as_text(f"Changed since marking: {' '.join(row.changed)}" if row.changed else ""),
+        _as_text(student.submitted_at),
+        _as_text(" ".join(row.unmarked)),
+        _as_text(row.result.reason),
+        _as_text(f"Changed since marking: {' '.join(row.changed)}" if row.changed else ""),
     ]
 
 
@@ -164,6 +164,6 @@ def format_points(points: float | None, decimals: int = DECIMALS) -> str:
 
 
 @lru_cache(maxsize=1 << 14)
-def as_text(text: str) -> str:
+def _as_text(text: str) -> str:
     """`text` such that no spreadsheet runs it, even one that splits the line at semicolons."""
     return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", re.sub(r"[\s\x00-\x1f]", " ", text))

@@ -16,7 +16,7 @@ class MarkStatus:
     # The mark that counts, and its key in `Marks.answers`.
     mark: Mark | None = None
     key: str = ""
-    # What the student had before the answer or the question's points changed. This is the flag.
+    # Set if the answer is flagged: the mark from before it or the question's points changed.
     earlier: Mark | None = None
 
 
@@ -24,8 +24,9 @@ class MarkStatus:
 class OverrideStatus:
     # The override that counts.
     override: Override | None = None
-    # Flags: an override for other work or other points, or the score that has since moved.
+    # An override that no longer counts, as the submission or the question's points changed.
     lapsed: Override | None = None
+    # The autograded score at the time of the override, if it is different now.
     moved_from: float | None = None
 
     @property
@@ -65,7 +66,7 @@ class MarkFinder:
         return MarkStatus(mark, key, None if seen or last is mark else last)
 
     def _counted(self, student: str, question: str) -> list[CountedMark]:
-        """Oldest first. Marks name their students too, which serves where there is no history."""
+        """The student's past marks, oldest first. `Mark.students` fills gaps in the history."""
         counted = self.history.marks.get(student, {}).get(question, [])
         known = {each.submission for each in counted}
         given = self._given.get((student, question), [])
@@ -88,7 +89,7 @@ class MarkFinder:
         return OverrideStatus(own, moved_from=before)
 
     def record(self, columns: Iterable[Column], result: Result) -> None:
-        """Add to the history what counts for this result, unless it has changed."""
+        """Adds this result's marks and overridden scores to the history. Flags are kept."""
         student, work = result.student.id, result.submission_digest
         for column in columns:
             if answer := result.answers.get(column.name):
@@ -128,9 +129,9 @@ def _key(marks: dict[str, Mark], past: list[CountedMark], result: Result, answer
     if mark and (result.student.id in mark.students or result.answers_version == 1):
         return answer
     for each in reversed(past):
-        # Version 1 left out pictures, and shifted when the release was reworded.
+        # A version 1 digest left out pictures, and changed when the release was reworded.
         same_work = each.answers_version == 1 and each.submission == result.submission_digest
-        # After a renumbering, what was marked is the answer to another question.
+        # If questions were renumbered, the marked text now answers another question.
         moved = each.mark != UNTOUCHED and each.mark in result.answers.values()
         if each.answer == answer or (same_work and not moved):
             return each.mark

@@ -1,7 +1,7 @@
-"""What the marker decided, kept in `marks.json`, and whom it has counted for.
+"""Marks and overrides, kept in `marks.json`, and the students for whom they have counted.
 
-Grading never writes `marks.json`. It adds to `mark_history.json`, from which a later change of
-an answer or a score can be told.
+Grading never writes `marks.json`. It adds to `mark_history.json`, so that an answer or a score
+that changes after it was marked can be flagged.
 """
 
 from collections.abc import Iterator
@@ -12,11 +12,11 @@ from typing import TypeVar
 
 from filelock import FileLock
 
-from autograder.gradebook.folder import ResultsFolder
-from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
+from autograder.gradebook.folder import ResultsFolder, read_stored
+from autograder.model.storage import to_json, write_atomically
 
-MARKS_VERSION = 2
-HISTORY_VERSION = 1
+MARKS_FILE = "marks.json"
+HISTORY_FILE = "mark_history.json"
 
 T = TypeVar("T")
 # Student -> question -> value.
@@ -55,7 +55,7 @@ class Override:
 
 @dataclass(frozen=True, kw_only=True)
 class Marks:
-    version: int = MARKS_VERSION
+    version: int = 2
     # Question -> digest of the answer -> its mark.
     answers: dict[str, dict[str, Mark]] = field(default_factory=dict)
     # Question -> reusable comments.
@@ -68,7 +68,7 @@ class Marks:
 
     def give(self, question: str, digest: str, mark: Mark) -> None:
         marks = self.answers.setdefault(question, {})
-        # Whoever has changed this answer since must stay flagged.
+        # Keep the earlier students, so that those who have since changed their answer stay flagged.
         students = (marks[digest].students if digest in marks else {}) | mark.students
         marks[digest] = replace(mark, students=students)
 
@@ -120,7 +120,7 @@ class CountedMark:
 
 @dataclass(frozen=True, kw_only=True)
 class MarkHistory:
-    version: int = HISTORY_VERSION
+    version: int = 1
     # One for each submission. The last one counted most recently.
     marks: ByStudent[list[CountedMark]] = field(default_factory=dict)
     # Question -> key of a mark on a version 1 digest -> the answers that it turned out to cover.
@@ -129,49 +129,35 @@ class MarkHistory:
     autograded: ByStudent[dict[str, float]] = field(default_factory=dict)
 
 
-def marks_path(folder: ResultsFolder) -> Path:
-    return folder.path / "marks.json"
-
-
-def history_path(folder: ResultsFolder) -> Path:
-    return folder.path / "mark_history.json"
-
-
 def marks_lock(folder: ResultsFolder) -> AbstractContextManager[object]:
     """Held while marks or their history change, and while `grades.csv` is derived from them."""
     return FileLock(folder.path / ".marks.lock")
 
 
 def read_marks(folder: ResultsFolder) -> Marks:
-    marks = _read(marks_path(folder), Marks, MARKS_VERSION, "every mark")
-    return replace(marks, version=MARKS_VERSION)
+    return replace(_read(folder.path / MARKS_FILE, Marks, "every mark"), version=Marks.version)
 
 
 def read_history(folder: ResultsFolder) -> MarkHistory:
     loss = "the flags on inherited marks whose answer has changed"
-    return _read(history_path(folder), MarkHistory, HISTORY_VERSION, loss)
+    return _read(folder.path / HISTORY_FILE, MarkHistory, loss)
 
 
-def _read(path: Path, kind: type[T], version: int, loss: str) -> T:
-    if not path.exists():
-        return kind()
-    try:
-        return from_json(path.read_bytes(), kind, version=version, source=path)
-    except CorruptFileError as error:
-        advice = f"Mend it or restore a backup. Moving it away loses {loss}."
-        raise CorruptFileError(f"{error}. {advice}") from error
+def _read(path: Path, kind: type[T], loss: str) -> T:
+    advice = f"Mend it or restore a backup. Moving it away loses {loss}."
+    return read_stored(path, kind, advice) if path.exists() else kind()
 
 
 @contextmanager
 def editing_marks(folder: ResultsFolder) -> Iterator[Marks]:
     """The marks as they are on disk now. Changes are saved durably when the block ends."""
-    with marks_lock(folder), _saving(marks_path(folder), read_marks(folder)) as marks:
+    with marks_lock(folder), _saving(folder.path / MARKS_FILE, read_marks(folder)) as marks:
         yield marks
 
 
 def editing_history(folder: ResultsFolder) -> AbstractContextManager[MarkHistory]:
     """Use it only under `marks_lock`."""
-    return _saving(history_path(folder), read_history(folder))
+    return _saving(folder.path / HISTORY_FILE, read_history(folder))
 
 
 @contextmanager
@@ -183,7 +169,7 @@ def _saving(path: Path, value: T) -> Iterator[T]:
 
 
 def copy_marks(folder: ResultsFolder, old_id: str, new_id: str) -> None:
-    """For work that moves to `new_id`. Of two overrides for one submission, its own counts."""
+    """For work that moves to `new_id`. If both ids override one submission, `new_id` wins."""
     if old_id == new_id:
         return
     with editing_marks(folder) as marks, editing_history(folder) as history:

@@ -1,4 +1,4 @@
-"""Makes the attempts of a results folder that has none on record, as one of version 1."""
+"""Derives attempts from the results of a version 1 folder, which has no `attempts.json`."""
 
 import re
 from dataclasses import replace

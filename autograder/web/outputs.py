@@ -15,16 +15,14 @@ from autograder.engine.limits import Limits
 from autograder.engine.sandbox.requirements import require_protection
 from autograder.engine.settings import EngineSettings
 from autograder.errors import AutograderError, UsageError
-from autograder.gradebook.folder import ResultsFolder, Run
+from autograder.gradebook.folder import ResultsFolder, Run, read_stored
 from autograder.grading.workers.pool import start_pool
 from autograder.model.bundle import Bundle, digest_files
 from autograder.model.results import CellProblem, FailureKind, Result
-from autograder.model.storage import CorruptFileError, from_json, to_json, write_atomically
+from autograder.model.storage import CorruptFileError, to_json, write_atomically
 
 if TYPE_CHECKING:
     from autograder.engine.supervisor.engine import Engine
-
-OUTPUTS_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Outputs:
-    version: int = OUTPUTS_VERSION
+    version: int = 1
     # By the cell's index, for the cells that gave any.
     cells: dict[int, Output] = field(default_factory=dict)
     # Why the notebook could not be run.
@@ -53,11 +51,9 @@ def outputs_path(folder: ResultsFolder, result: Result) -> Path:
 
 
 def kept_outputs(folder: ResultsFolder, result: Result) -> Outputs | None:
-    path = outputs_path(folder, result)
-    try:
-        return from_json(path.read_bytes(), Outputs, version=OUTPUTS_VERSION, source=path)
-    except (FileNotFoundError, CorruptFileError):
-        return None
+    with suppress(CorruptFileError):
+        return read_stored(outputs_path(folder, result), Outputs)
+    return None
 
 
 def can_run(folder: ResultsFolder) -> bool:

@@ -16,7 +16,6 @@ from autograder.gradebook.marks import (
     Override,
     copy_marks,
     editing_marks,
-    marks_path,
     read_marks,
 )
 from autograder.model.bundle import Bundle
@@ -206,7 +205,7 @@ def test_markers_at_work_together_lose_nothing(tmp_path):
 
 @pytest.mark.parametrize("content", ['{"version": 1, "answers": {', json.dumps({"version": 99})])
 def test_a_marks_file_that_cannot_be_read_is_left_alone(marked, content):
-    marks_path(marked).write_text(content)
+    (marked.path / "marks.json").write_text(content)
     with pytest.raises(AutograderError, match=r"marks\.json"), editing_marks(marked):
         pass
-    assert marks_path(marked).read_text() == content
+    assert (marked.path / "marks.json").read_text() == content
