@@ -1,30 +1,22 @@
 """The `autograder` command. Commands import their work late, so that `--help` is quick."""
 
 import errno
-import importlib
 import os
 from typing import Any
 
 import click
 
 from autograder import __version__
+from autograder.cli import attempts, audit, build, demo, export, grade, init, mark, report
 from autograder.errors import AutograderError, UsageError
 
-COMMANDS = ("demo", "init", "build", "audit", "grade", "attempts", "report", "mark", "export")
 _WRONG_PATH = (errno.EACCES, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EROFS)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(
-            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
-        )
-        return command
+        """In the order of use, where click would sort them."""
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -58,3 +50,7 @@ def main() -> None:
     """
     # Each core has its own process, and NumPy's idle threads would only spin against the others.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+for module in (demo, init, build, audit, grade, attempts, report, mark, export):
+    main.add_command(module.command)

@@ -6,7 +6,9 @@ import click
 from autograder.cli import options
 
 
-@click.command(short_help="List students' attempts, choose another, or merge two students.")
+@click.command(
+    "attempts", short_help="List students' attempts, choose another, or merge two students."
+)
 @options.results
 @click.argument("student", required=False)
 @click.option(
@@ -19,7 +21,7 @@ from autograder.cli import options
 @click.option(
     "--save", type=Path, metavar="FOLDER", help="Write each attempt's files to FOLDER/N/."
 )
-def attempts(folder: Path, student: str | None, save: Path | None, **change: Any) -> None:
+def command(folder: Path, student: str | None, save: Path | None, **change: Any) -> None:
     """List every attempt that `grade` has seen in DIR, or those of one STUDENT.
 
     The latest attempt counts: by the LMS's time or order, or else by when it was first seen. A
@@ -31,9 +33,9 @@ def attempts(folder: Path, student: str | None, save: Path | None, **change: Any
       autograder attempts results/ols Untitled --same-as 1001
     """
     from autograder.cli.display.grades import show_attempts
-    from autograder.grading import attempt_choice
+    from autograder.grading.attempt_choice import attempts
 
-    listed = attempt_choice.attempts(folder, student, save=save, **change)
+    listed = attempts(folder, student, save=save, **change)
     show_attempts(listed)
     if save:
         click.echo(f"Wrote the files of each attempt to {save}.")

@@ -1,11 +1,12 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from autograder.cli import options
 
 
-@click.command(short_help="Find out how good an assignment's tests are.")
+@click.command("audit", short_help="Find out how good an assignment's tests are.")
 @options.sources
 @click.option(
     "--seeds",
@@ -17,10 +18,8 @@ from autograder.cli import options
 )
 @click.option("--strict", is_flag=True, help="Also fail when a mutant survives.")
 @options.jobs
-@options.timeout("Seconds for each cell and test of the solution and the right answers.")
-def audit(
-    names: tuple[str, ...], seeds: int, strict: bool, jobs: int | None, timeout: float | None
-) -> None:
+@options.timeout(help="Seconds for each cell and test of the solution and the right answers.")
+def command(names: tuple[str, ...], strict: bool, **chosen: Any) -> None:
     """Grade answers.py, the untouched release, mutants of the solution, and many seeds.
 
     NAME is an assignment of this course, and PATH any otter source notebook. Without either, the
@@ -29,14 +28,12 @@ def audit(
     Shows each mutant that keeps full marks. Fails on a wrong verdict, a wrong hint, a flaky test
     or points for no work.
     """
-    from autograder.authoring.audit import auditor as auditing
+    from autograder.authoring.audit.auditor import audit
     from autograder.cli.display.audit import show_audit
     from autograder.cli.display.terminal import progress_bar
 
     with progress_bar("Auditing") as progress:
-        audits = auditing.audit(
-            Path.cwd(), names, seeds=seeds, jobs=jobs, timeout=timeout, progress=progress
-        )
+        audits = audit(Path.cwd(), names, progress=progress, **chosen)
     for each in audits:
         show_audit(each)
     if failed := [each.name for each in audits if not each.passed or (strict and each.survivors)]:

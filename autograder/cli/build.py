@@ -5,11 +5,11 @@ import click
 from autograder.cli import options
 
 
-@click.command(short_help="Turn source notebooks into releases and bundles.")
+@click.command("build", short_help="Turn source notebooks into releases and bundles.")
 @options.sources
 @click.option("--check", is_flag=True, help="Write nothing, and fail if a release is stale.")
-@options.timeout("Seconds for each of the solution's cells and tests.  [default: 120]")
-def build(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
+@options.timeout(help="Seconds for each of the solution's cells and tests.  [default: 120]")
+def command(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
     """Write student_release/NAME/ and bundles/NAME.zip for each assignment.
 
     NAME is an assignment of this course, and PATH any otter source notebook. Without either, the
@@ -18,19 +18,19 @@ def build(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
     The solution is run afresh and must pass its tests, and no solution or hidden test may reach
     students. A build that fails names the cell, and leaves the last good output alone.
     """
-    from autograder.authoring.build import builder as building
+    from autograder.authoring.build.builder import build
     from autograder.authoring.build.pipeline import Assignment
 
     def show(assignment: Assignment) -> None:
         source, written = assignment.source, assignment.bundle.manifest.written
         points = f"{sum(each.possible for each in assignment.untouched):g} points autograded"
-        points += f", {sum(each.points for each in written):g} written" * bool(written)
-        release, bundle = (
-            path.relative_to(source.course) for path in (source.release, source.bundle)
-        )
+        if written:
+            points += f", {sum(each.points for each in written):g} written"
+        release = source.release.relative_to(source.course)
+        bundle = source.bundle.relative_to(source.course)
         outcome = f"{release}/ is up to date" if check else f"wrote {release}/ and {bundle}"
         click.echo(f"{source.name}: {outcome} ({points})")
         for note in assignment.notes:
             click.echo(f"  Note: {note}")
 
-    building.build(Path.cwd(), names, check=check, timeout=timeout, done=show)
+    build(Path.cwd(), names, check=check, timeout=timeout, done=show)

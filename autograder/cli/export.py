@@ -1,11 +1,12 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from autograder.cli import options
 
 
-@click.command()
+@click.command("export")
 @options.results
 @click.option(
     "--gradebook",
@@ -35,14 +36,7 @@ from autograder.cli import options
     metavar="POINTS",
     help="What full marks are worth. Default: the column's maximum.",
 )
-def export(
-    folder: Path,
-    gradebook: Path,
-    column: str,
-    out: Path,
-    allow_unmarked: bool,
-    out_of: float | None,
-) -> None:
+def command(folder: Path, out: Path, **chosen: Any) -> None:
     """Fill in your LMS's gradebook with the grades in DIR.
 
     Students are matched by id, and totals are scaled to the column's maximum. The file holds only
@@ -53,22 +47,20 @@ def export(
     Example:
       autograder export results/ols --gradebook canvas.csv --column "HW 1" --out upload.csv
     """
-    from autograder.cli.display.terminal import console, printable
-    from autograder.gradebook.export import export as fill
+    from autograder.cli.display.terminal import say, show_list
+    from autograder.gradebook.export import export
 
-    done = fill(folder, gradebook, column, out, allow_unmarked=allow_unmarked, out_of=out_of)
+    done = export(folder, out=out, **chosen)
     for heading, lines in (
         ("Not matched, so not exported", done.unmatched),
         ("Left out, so they stay as they are", done.unchanged),
         ("Filled, but worth a look", done.to_check),
     ):
-        if lines:
-            console.print(f"{heading} ({len(lines)}):", style="bold")
-            console.print(printable("".join(f"  {' '.join(line.split())}\n" for line in lines)))
+        show_list(f"{heading} ({len(lines)}):", [" ".join(line.split()) for line in lines])
     scale = (
         f"out of {done.possible:g} as graded, since the gradebook gives no maximum (see --out-of)"
         if done.maximum is None
         else f"with {done.possible:g} points counting as {done.maximum:g}"
     )
     then = f"Upload {out}." if done.filled else "There is nothing to upload."
-    console.print(printable(f"Filled {done.filled} in {done.column!r}, {scale}. {then}"))
+    say(f"\nFilled {done.filled} in {done.column!r}, {scale}. {then}")

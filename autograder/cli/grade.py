@@ -7,7 +7,7 @@ import click
 from autograder.cli import options
 
 
-@click.command(short_help="Grade one submission, a folder of them, or an LMS download.")
+@click.command("grade", short_help="Grade one submission, a folder of them, or an LMS download.")
 @click.argument("assignment")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)
 @click.option(
@@ -17,7 +17,7 @@ from autograder.cli import options
     help="Where results go.  [default: results/NAME]",
 )
 @options.jobs
-@options.timeout("Seconds for each cell and each test.  [default: from the solution's run]")
+@options.timeout(help="Seconds for each cell and each test.  [default: from the solution's run]")
 @click.option(
     "--roster",
     "--gradebook",
@@ -44,7 +44,7 @@ from autograder.cli import options
     is_flag=True,
     help="Run submissions with your own access to files and the network.",
 )
-def grade(assignment: str, paths: tuple[Path, ...], unconfined: bool, **chosen: Any) -> None:
+def command(assignment: str, paths: tuple[Path, ...], unconfined: bool, **chosen: Any) -> None:
     """Grade submissions, and write grades.csv and one JSON result for each student.
 
     ASSIGNMENT is a name in this course or the path of any otter bundle. PATH is one submission,
@@ -55,14 +55,12 @@ def grade(assignment: str, paths: tuple[Path, ...], unconfined: bool, **chosen: 
     """
     from autograder.cli.display.grades import show_grades
     from autograder.cli.display.terminal import progress_bar
-    from autograder.grading import batch
+    from autograder.grading.batch import grade
 
     resume = "Finished results are kept; run the same command to go on."
     try:
         with progress_bar("Grading") as progress:
-            grades = batch.grade(
-                assignment, paths, confined=not unconfined, progress=progress, **chosen
-            )
+            grades = grade(assignment, paths, confined=not unconfined, progress=progress, **chosen)
     except KeyboardInterrupt:
         raise click.ClickException(f"Interrupted. {resume}") from None
     except OSError as error:

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 
-@click.command()
+@click.command("init")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-def init(folder: Path) -> None:
+def command(folder: Path) -> None:
     """Start a new course in DIR, with the assignment `ols` as an example.
 
     DIR may exist already. Nothing in it is overwritten.
@@ -16,18 +16,16 @@ def init(folder: Path) -> None:
     """
     import shlex
 
-    from autograder.authoring.starter import init as start
-    from autograder.cli.display.terminal import console, printable
+    from autograder.authoring.starter import init
+    from autograder.cli.display.terminal import say
 
-    course = start(folder)
-    console.print(
-        printable(
-            f"Made a course in {course}. Its first lesson is assignments/ols/ols.ipynb. Next:\n\n"
-            f"  cd {shlex.quote(str(course))}\n"
-            "  autograder build             # writes student_release/ols/, to hand out\n"
-            "  autograder audit             # shows how good the tests are\n"
-            "  autograder grade ols PATH    # grades a notebook, a folder or an LMS download\n\n"
-            "For a lesson of your own, copy the notebook to assignments/NAME/NAME.ipynb,\n"
-            "and put NAME in place of ols in its first two cells."
-        )
+    course = init(folder)
+    say(
+        f"Made a course in {course}. Its first lesson is assignments/ols/ols.ipynb. Next:\n\n"
+        f"  cd {shlex.quote(str(course))}\n"
+        "  autograder build             # writes student_release/ols/, to hand out\n"
+        "  autograder audit             # shows how good the tests are\n"
+        "  autograder grade ols PATH    # grades a notebook, a folder or an LMS download\n\n"
+        "For a lesson of your own, copy the notebook to assignments/NAME/NAME.ipynb,\n"
+        "and put NAME in place of ols in its first two cells."
     )

@@ -5,7 +5,7 @@ import click
 from autograder.cli import options
 
 
-@click.command(short_help="Mark written answers in the browser.")
+@click.command("mark", short_help="Mark written answers in the browser.")
 @options.results
 @click.option(
     "--port",
@@ -15,7 +15,7 @@ from autograder.cli import options
     help="Port on 127.0.0.1. [default: a free one]",
 )
 @click.option("--no-browser", is_flag=True, help="Print the address without opening it.")
-def mark(folder: Path, port: int, no_browser: bool) -> None:
+def command(folder: Path, port: int, no_browser: bool) -> None:
     """Mark written answers and override autograded scores, in the browser.
 
     DIR is the folder that `grade` wrote. Each mark goes into DIR/marks.json and DIR/grades.csv at
@@ -40,4 +40,4 @@ def mark(folder: Path, port: int, no_browser: bool) -> None:
             threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
 
     with tempfile.TemporaryDirectory(prefix="autograder-") as private:
-        serve(folder, port=port, ready=announce)
+        serve(folder, port, announce)

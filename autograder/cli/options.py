@@ -1,8 +1,7 @@
 """Arguments and options that several commands take."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -14,7 +13,4 @@ jobs = click.option(
     metavar="N",
     help="How many notebooks to run at once.  [default: one for each core]",
 )
-
-
-def timeout(purpose: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    return click.option("--timeout", type=click.FloatRange(0.01, 1e6), metavar="S", help=purpose)
+timeout = partial(click.option, "--timeout", type=click.FloatRange(0.01, 1e6), metavar="S")

@@ -22,7 +22,7 @@ from autograder.model.results import Status, Student
 from autograder.model.storage import write_atomically
 from autograder.submissions.files import encodable
 
-DECIMALS = 2
+_UPLOAD_DECIMALS = 2
 # Any other text, such as EX, Exempt or N/A in whatever language, was set on purpose, and stays.
 _NO_GRADE_YET = re.compile(r"-*|(?:needs (?:grading|marking)|in progress).*", re.IGNORECASE)
 
@@ -159,8 +159,8 @@ def _uses_decimal_comma(book: Gradebook, target: GradebookColumn) -> bool:
 
 def _grade_text(points: float, maximum: float | None, comma: bool) -> str:
     # Moodle skips a grade above the maximum, so rounding must not lead there.
-    over = maximum is not None and points <= maximum < round(points, DECIMALS)
-    text = str(points) if over else format_points(points, DECIMALS)
+    over = maximum is not None and points <= maximum < round(points, _UPLOAD_DECIMALS)
+    text = str(points) if over else format_points(points, _UPLOAD_DECIMALS)
     return text.replace(".", ",") if comma else text
 
 

@@ -75,31 +75,22 @@ def file_stem(student_id: str) -> str:
     return f"{readable}~{hashlib.sha256(ascii(student_id).encode()).hexdigest()[:10]}"
 
 
-@dataclass(frozen=True)
 class ResultsFolder:
-    path: Path
-
-    @property
-    def grades_path(self) -> Path:
-        return self.path / "grades.csv"
-
-    @property
-    def run_path(self) -> Path:
-        return self.path / "run.json"
-
-    @property
-    def attempts_path(self) -> Path:
-        return self.path / "attempts.json"
-
-    @property
-    def _bundle_path(self) -> Path:
-        return self.path / "bundle.zip"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.grades_path = path / "grades.csv"
+        self.run_path = path / "run.json"
+        self.attempts_path = path / "attempts.json"
+        self.marks_path = path / "marks.json"
+        self.mark_history_path = path / "mark_history.json"
+        self.students_path = path / "students"
+        self._bundle_path = path / "bundle.zip"
 
     def result_path(self, student_id: str) -> Path:
-        return self.path / "students" / f"{file_stem(student_id)}.json"
+        return self.students_path / f"{file_stem(student_id)}.json"
 
     def _result_paths(self) -> list[Path]:
-        return sorted(self.path.glob("students/*.json"))
+        return sorted(self.students_path.glob("*.json"))
 
     def _work_path(self, student_id: str) -> Path:
         return self.path / "work" / f"{file_stem(student_id)}.json"

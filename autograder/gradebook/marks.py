@@ -15,9 +15,6 @@ from filelock import FileLock
 from autograder.gradebook.folder import ResultsFolder, read_stored
 from autograder.model.storage import to_json, write_atomically
 
-MARKS_FILE = "marks.json"
-HISTORY_FILE = "mark_history.json"
-
 T = TypeVar("T")
 # Student -> question -> value.
 ByStudent = dict[str, dict[str, T]]
@@ -135,12 +132,12 @@ def marks_lock(folder: ResultsFolder) -> AbstractContextManager[object]:
 
 
 def read_marks(folder: ResultsFolder) -> Marks:
-    return replace(_read(folder.path / MARKS_FILE, Marks, "every mark"), version=Marks.version)
+    return replace(_read(folder.marks_path, Marks, "every mark"), version=Marks.version)
 
 
 def read_history(folder: ResultsFolder) -> MarkHistory:
     loss = "the flags on inherited marks whose answer has changed"
-    return _read(folder.path / HISTORY_FILE, MarkHistory, loss)
+    return _read(folder.mark_history_path, MarkHistory, loss)
 
 
 def _read(path: Path, kind: type[T], loss: str) -> T:
@@ -151,13 +148,13 @@ def _read(path: Path, kind: type[T], loss: str) -> T:
 @contextmanager
 def editing_marks(folder: ResultsFolder) -> Iterator[Marks]:
     """The marks as they are on disk now. Changes are saved durably when the block ends."""
-    with marks_lock(folder), _saving(folder.path / MARKS_FILE, read_marks(folder)) as marks:
+    with marks_lock(folder), _saving(folder.marks_path, read_marks(folder)) as marks:
         yield marks
 
 
 def editing_history(folder: ResultsFolder) -> AbstractContextManager[MarkHistory]:
     """Use it only under `marks_lock`."""
-    return _saving(folder.path / HISTORY_FILE, read_history(folder))
+    return _saving(folder.mark_history_path, read_history(folder))
 
 
 @contextmanager

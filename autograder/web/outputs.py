@@ -4,18 +4,17 @@ No test runs here, so nothing in these outputs can come from a hidden case.
 """
 
 import threading
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.engine.limits import Limits
 from autograder.engine.sandbox.requirements import require_protection
 from autograder.engine.settings import EngineSettings
 from autograder.errors import AutograderError, UsageError
 from autograder.gradebook.folder import ResultsFolder, Run, read_stored
+from autograder.grading.config import GradingConfig
 from autograder.grading.workers.pool import start_pool
 from autograder.model.bundle import Bundle, digest_files
 from autograder.model.results import CellProblem, FailureKind, Result
@@ -67,8 +66,8 @@ def can_run(folder: ResultsFolder) -> bool:
 
 
 def settings_as_graded(run: Run, bundle: Bundle, jobs: int | None) -> EngineSettings:
-    limits = Limits.derive(bundle.manifest, run.timeout)
-    return EngineSettings(imports=run.imports, confined=run.confined, limits=limits, jobs=jobs)
+    config = GradingConfig(bundle, run.timeout, run.confined, jobs)
+    return replace(config.engine, imports=run.imports)
 
 
 def make_outputs(
@@ -101,12 +100,6 @@ def make_outputs(
     return outputs
 
 
-def discard_other_outputs(folder: ResultsFolder, results: Iterable[Result]) -> None:
-    current = {outputs_path(folder, result) for result in results}
-    for path in set(folder.path.glob("outputs/*.json")) - current:
-        path.unlink(missing_ok=True)
-
-
 class Runner:
     """Makes outputs for the marking page, in a worker that starts when it is first needed."""
 
@@ -122,7 +115,7 @@ class Runner:
         return kept or self._thread.submit(self._make, bundle, result).result()
 
     def prepare(self, bundle: Bundle, results: list[Result]) -> None:
-        """Work ahead, one at a time, so that a page never waits behind more than one."""
+        """Runs notebooks in the background, one by one, so that a page waits for one at most."""
 
         def work() -> None:
             # Whatever stops this shows on the page that needs the outputs.

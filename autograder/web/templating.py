@@ -7,26 +7,12 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from autograder.gradebook.attention import FAILURE_WORDS
 from autograder.gradebook.folder import file_stem
 from autograder.gradebook.grades import format_points, is_full
-from autograder.model.results import FailureKind, Status
 from autograder.submissions.markdown import data_url
 from autograder.web.markup import render_cell, render_code, render_text
 
-STATUS_WORDS = {
-    Status.GRADED: "graded",
-    Status.UNREADABLE: "unreadable",
-    Status.MISSING: "missing",
-    Status.GRADER_ERROR: "grader error",
-}
-TROUBLE_WORDS = {
-    FailureKind.ERROR: "error",
-    FailureKind.TIMEOUT: "timed out",
-    FailureKind.CRASH: "crashed",
-    FailureKind.MEMORY: "out of memory",
-    FailureKind.PROCESSES: "too many processes",
-    FailureKind.DISK: "out of disk space",
-}
 _STATIC = {
     name: Markup((files(__package__) / "static" / name).read_text("utf-8"))
     for name in ("page.css", "sort.js", "keys.js", "drafts.js")
@@ -55,8 +41,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals |= {
     "static": _STATIC,
     "policy": POLICY,
-    "status_words": STATUS_WORDS,
-    "trouble_words": TROUBLE_WORDS,
+    "failure_words": FAILURE_WORDS,
     "is_full": is_full,
 }
 _TEMPLATES.filters |= {
@@ -68,7 +53,7 @@ _TEMPLATES.filters |= {
     "case": lambda name: name.removeprefix("test_").replace("_", " "),
     "exact": format_points,
     "points": lambda points: format_points(points, 2),
-    "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+    "counted": lambda count, noun: f"1 {noun}" if count == 1 else f"{count:,} {noun}s",
 }
 
 

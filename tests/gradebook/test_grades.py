@@ -9,6 +9,7 @@ import pytest
 from support import read_grades
 
 from autograder.errors import AutograderError
+from autograder.gradebook.attention import needs_attention
 from autograder.gradebook.folder import Column, ResultsFolder, Run
 from autograder.gradebook.grades import grade_rows, write_grades
 from autograder.gradebook.marks import (
@@ -19,7 +20,15 @@ from autograder.gradebook.marks import (
     read_marks,
 )
 from autograder.model.bundle import Bundle
-from autograder.model.results import Grading, QuestionResult, Result, Status, Student
+from autograder.model.results import (
+    CaseResult,
+    FailureKind,
+    Grading,
+    QuestionResult,
+    Result,
+    Status,
+    Student,
+)
 
 COLUMNS = (Column("q1", 1), Column("q2", 3), Column("why", 5, written=True))
 
@@ -95,7 +104,7 @@ def test_an_override_lasts_until_the_submission_changes(marked):
     assert (row.total, row.changed) == (8, ("q2",))
 
 
-def standing(folder, now, question="why"):
+def score_and_flag(folder, now, question="why"):
     [row] = write_grades(folder, [now])
     return row.scores[question], question in row.changed
 
@@ -118,16 +127,16 @@ def test_returning_to_an_attempt_brings_back_its_mark_and_override(marked):
 def test_a_new_attempt_that_goes_back_to_a_marked_answer_is_flagged(marked):
     with editing_marks(marked) as marks:
         marks.give("why", "two", Mark(5, "", {"a": "second"}))
-    assert standing(marked, result(answer="two", work="second")) == (5, False)
-    assert standing(marked, result(work="third")) == (4, True)
+    assert score_and_flag(marked, result(answer="two", work="second")) == (5, False)
+    assert score_and_flag(marked, result(work="third")) == (4, True)
     assert read_grades(marked.path)["a"]["review"] == "Changed since marking: why"
 
 
 def test_an_override_that_names_no_score_is_flagged_when_the_score_moves(marked):
     with editing_marks(marked) as marks:
         marks.overrides["a"] = {"q2": Override(2, "A typo.", "first", out_of=3)}
-    assert standing(marked, result(), "q2") == (2, False)
-    assert standing(marked, result(q2=3), "q2") == (2, True)
+    assert score_and_flag(marked, result(), "q2") == (2, False)
+    assert score_and_flag(marked, result(q2=3), "q2") == (2, True)
 
 
 def test_a_version_1_mark_that_covered_two_pictures_counts_and_is_flagged(marked):
@@ -137,13 +146,13 @@ def test_a_version_1_mark_that_covered_two_pictures_counts_and_is_flagged(marked
         for id, work in [("a", "first"), ("b", "other")]
     ]
 
-    def standings():
+    def scores_and_flags():
         return [(row.scores["why"], row.changed) for row in write_grades(marked, regraded)]
 
-    assert standings() == [(4, ("why",))] * 2
+    assert scores_and_flags() == [(4, ("why",))] * 2
     with editing_marks(marked) as marks:
         marks.give("why", "picture a", Mark(5, "", {"a": "first"}, 5, answers_version=2))
-    assert standings() == standings() == [(5, ()), (4, ("why",))]
+    assert scores_and_flags() == scores_and_flags() == [(5, ()), (4, ("why",))]
 
 
 def test_two_ids_become_one_student_with_the_marks_of_both(marked):
@@ -158,6 +167,20 @@ def test_two_ids_become_one_student_with_the_marks_of_both(marked):
             assert (row.total, row.changed) == (total, ())
     # The two may be parted again.
     assert write_grades(marked, [result("a")])[0].total == 6.1
+
+
+def test_what_needs_attention(marked):
+    kinds = FailureKind.ERROR, FailureKind.TIMEOUT, FailureKind.TIMEOUT
+    cases = tuple(CaseResult("t", False, 1, False, f"Case {n}.", k) for n, k in enumerate(kinds))
+    stopped = replace(result("b"), grading=Grading((QuestionResult("q1", 0, 1, cases, False),)))
+    missing = Result(student=Student("0"), status=Status.MISSING, reason="Nothing.")
+    rows = grade_rows(marked, [missing, result("a", "two", "second"), stopped, result("c")])
+    assert [(c.row.result.student.id, c.label, c.detail) for c in needs_attention(rows)] == [
+        ("a", "changed since marking", "Mark why again."),
+        ("b", "nothing attempted", "This may be the wrong file."),
+        ("b", "timed out", "q1: Case 1."),
+        ("0", "missing", "Nothing."),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -205,7 +228,7 @@ def test_markers_at_work_together_lose_nothing(tmp_path):
 
 @pytest.mark.parametrize("content", ['{"version": 1, "answers": {', json.dumps({"version": 99})])
 def test_a_marks_file_that_cannot_be_read_is_left_alone(marked, content):
-    (marked.path / "marks.json").write_text(content)
+    marked.marks_path.write_text(content)
     with pytest.raises(AutograderError, match=r"marks\.json"), editing_marks(marked):
         pass
-    assert (marked.path / "marks.json").read_text() == content
+    assert marked.marks_path.read_text() == content

@@ -3,8 +3,9 @@
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from textwrap import indent
 
 from rich.console import Console
 
@@ -15,6 +16,16 @@ if isinstance(sys.stdout, io.TextIOWrapper):
     sys.stdout.reconfigure(errors="backslashreplace")
 # Students' text stays text: no markup, emoji codes or highlighting.
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console.print(printable(text), style=style)
+
+
+def show_list(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        say(f"\n{title}", "bold")
+        say(indent("\n".join(lines), "  "))
 
 
 def printable(text: str) -> str:

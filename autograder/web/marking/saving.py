@@ -1,7 +1,8 @@
-"""Saves a mark or an override for what the marker saw, and never over one that they did not see.
+"""Saves marks and overrides.
 
-Each form carries a view of what its page showed. The folder may have changed since: the decision
-is then stored for the work that was shown, and flagged like any other whose work has changed.
+Each form carries a view: a record of the work and the mark that its page showed. If someone has
+saved another mark since, the form is refused. If the work has changed since, the mark is stored
+for the work that was shown, and the new work is flagged.
 """
 
 from dataclasses import dataclass
@@ -19,16 +20,14 @@ from autograder.gradebook.marks import (
     editing_marks,
 )
 from autograder.model.results import Result
-from autograder.web.marking.session import AnswerGroup, MarkingSession, alias, short_digest
+from autograder.web.marking.session import AnswerGroup, MarkingSession, pseudonym, short_digest
 
 
 class Conflict(AutograderError):
     """Someone else has saved since the page was shown."""
 
     def __init__(self, noun: str, other: Mark | Override | None) -> None:
-        what = f"removed this {noun}"
-        if other:
-            what = f"gave {format_points(other.points)} points"
+        what = f"gave {format_points(other.points)} points" if other else f"removed this {noun}"
         super().__init__(f"Not saved: since you opened this page, someone {what}.")
         # The other marker's comment or reason.
         self.text = _content(other)[1] if other else ""
@@ -39,16 +38,16 @@ class AnswerView:
     question: str
     out_of: float
     answers_version: int
-    # Alias -> digest of the submission.
+    # Pseudonym -> digest of the submission.
     students: dict[str, str]
     # The `_revision` of the answer's mark.
     revision: str
 
     @classmethod
-    def of(cls, column: Column, pile: AnswerGroup, mark: Mark | None) -> "AnswerView":
-        students = {alias(result): result.submission_digest for result in pile.results}
-        version = min(result.answers_version for result in pile.results)
-        return cls(column.name, column.points, version, students, _revision(mark))
+    def of(cls, group: AnswerGroup, mark: Mark | None) -> "AnswerView":
+        students = {pseudonym(result): result.submission_digest for result in group.results}
+        version = min(result.answers_version for result in group.results)
+        return cls(group.column.name, group.column.points, version, students, _revision(mark))
 
 
 @dataclass(frozen=True)
@@ -79,18 +78,18 @@ def _revision(decision: Mark | Override | None) -> str:
 def _require_seen(
     noun: str, stored: Mark | Override | None, seen: str, new: Mark | Override | None
 ) -> None:
-    """A form that is sent twice is no conflict."""
+    """Refuses to replace what the marker has not seen. A form that is sent twice passes."""
     if _revision(stored) not in (seen, _revision(new)):
         raise Conflict(noun, stored)
 
 
 def give_mark(
-    desk: MarkingSession, view: AnswerView, digest: str, points: float, comment: str, *, reuse: bool
+    session: MarkingSession, view: AnswerView, digest: str, points: float, comment: str, reuse: bool
 ) -> None:
-    ids = {alias(result): result.student.id for result in desk.results}
+    ids = {pseudonym(result): result.student.id for result in session.results}
     students = {ids[key]: work for key, work in view.students.items() if key in ids}
     mark = Mark(points, comment, students, view.out_of, view.answers_version)
-    with editing_marks(desk.folder) as marks:
+    with editing_marks(session.folder) as marks:
         _require_seen("mark", marks.answers.get(view.question, {}).get(digest), view.revision, mark)
         marks.give(view.question, digest, mark)
         if comment and reuse:
@@ -99,23 +98,23 @@ def give_mark(
             marks.comments[view.question] = list(kept.values())
 
 
-def clear_mark(desk: MarkingSession, view: AnswerView, digest: str) -> None:
-    results = [each for each in desk.results if each.answers.get(view.question) == digest]
-    with editing_marks(desk.folder) as marks, editing_history(desk.folder) as history:
+def clear_mark(session: MarkingSession, view: AnswerView, digest: str) -> None:
+    results = [each for each in session.results if each.answers.get(view.question) == digest]
+    with editing_marks(session.folder) as marks, editing_history(session.folder) as history:
         _require_seen("mark", marks.answers.get(view.question, {}).get(digest), view.revision, None)
         MarkFinder(marks, history).take_back(Column(view.question, view.out_of), digest, results)
 
 
-def forget_comment(desk: MarkingSession, question: str, text: str) -> None:
-    with editing_marks(desk.folder) as marks:
+def forget_comment(session: MarkingSession, question: str, text: str) -> None:
+    with editing_marks(session.folder) as marks:
         kept = marks.comments.get(question, [])
         marks.comments[question] = [each for each in kept if each.text.split() != text.split()]
 
 
 def set_override(
-    desk: MarkingSession, view: ScoreView, student: str, override: Override | None
+    session: MarkingSession, view: ScoreView, student: str, override: Override | None
 ) -> None:
-    with editing_marks(desk.folder) as marks:
+    with editing_marks(session.folder) as marks:
         stored = marks.override_for(student, view.question, view.submission)
         _require_seen("override", stored, view.revision, override)
         marks.set_override(student, view.question, view.submission, override)

@@ -1,4 +1,4 @@
-"""The marking page's server: loopback only, a token in every address, and no other site."""
+"""The marking page's server: it listens on loopback, needs a token and refuses other sites."""
 
 import gc
 import logging
@@ -13,8 +13,8 @@ from waitress.server import create_server
 
 from autograder.errors import UsageError
 from autograder.gradebook.folder import ResultsFolder
+from autograder.web.marking.pages import MarkingPages
 from autograder.web.marking.session import short_digest
-from autograder.web.marking.views import Marking
 from autograder.web.outputs import Runner
 from autograder.web.templating import POLICY, render
 
@@ -32,23 +32,23 @@ HEADERS = {
 }
 
 
-def serve(folder_path: Path, *, port: int = 0, ready: Callable[[str], None] = print) -> None:
+def serve(path: Path, port: int, ready: Callable[[str], None]) -> None:
     """Serve until interrupted. `ready` gets the page's address once it can be opened."""
-    folder, token = ResultsFolder(Path(folder_path)), secrets.token_urlsafe(24)
+    folder, token = ResultsFolder(path), secrets.token_urlsafe(24)
     # A folder without results is refused before anything is written to it.
     folder.run()
     with _listen(folder, port) as listener, closing(Runner(folder)) as runner:
-        marking = Marking(folder, runner)
-        marking.start()
+        pages = MarkingPages(folder, runner)
+        pages.start()
         server = create_server(
-            _application(marking, token),
+            _application(pages, token),
             sockets=[listener],
             threads=1,
             max_request_body_size=MAX_REQUEST_BYTES,
         )
         # With one thread, a waiting request is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        # Otherwise every few marks would wait while a whole class's results are searched.
+        # Otherwise the garbage collector would scan the class's results every few marks.
         gc.freeze()
         ready(f"http://{HOST}:{listener.getsockname()[1]}/?token={token}")
         server.run()
@@ -67,7 +67,7 @@ def _listen(folder: ResultsFolder, port: int) -> socket.socket:
         raise UsageError(f"Cannot use port {port}: {error.strerror}. Try another.") from error
 
 
-def _application(marking: Marking, token: str) -> Flask:
+def _application(pages: MarkingPages, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_FORM_MEMORY_SIZE"] = MAX_REQUEST_BYTES
 
@@ -78,7 +78,7 @@ def _application(marking: Marking, token: str) -> Flask:
         if not secrets.compare_digest(given, token.encode()):
             abort(403, "Open the address that `autograder mark` printed. It changes on each start.")
         own_site = request.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
-        # The file that `mark` opens counts as another site. A page of ours starts again from here.
+        # The file that `mark` opens counts as another site, so it gets only a page that forwards.
         opening = request.endpoint == "home" and request.headers.get("Sec-Fetch-Dest") == "document"
         if (
             request.host.partition(":")[0] not in (HOST, "localhost")
@@ -97,5 +97,5 @@ def _application(marking: Marking, token: str) -> Flask:
         response.headers.update(HEADERS)
         return response
 
-    marking.attach(app)
+    pages.attach(app)
     return app

@@ -1,4 +1,4 @@
-"""What the marker works on: the class's answers in piles, as the folder holds them now."""
+"""The class's written answers, grouped for marking, as the results folder holds them now."""
 
 import hashlib
 import os
@@ -20,15 +20,18 @@ from autograder.submissions.written_answers import UNTOUCHED
 
 @dataclass(frozen=True)
 class AnswerGroup:
-    """The students who gave one and the same answer."""
+    """The students who gave the same answer to a question."""
 
+    column: Column
+    # The question's position among the written ones, from 1.
+    number: int
     digest: str
     results: list[Result] = field(default_factory=list)
     statuses: list[MarkStatus] = field(default_factory=list)
 
     @property
     def marks(self) -> list[Mark]:
-        """Several only where version 1 took this answer for several."""
+        """More than one only if version 1 split this group, and each part was marked."""
         return list({each.key: each.mark for each in self.statuses if each.mark}.values())
 
     @property
@@ -44,19 +47,19 @@ class AnswerGroup:
 
 @dataclass(frozen=True)
 class QuestionQueue:
-    """One question's piles: untouched answers first, then an order that says nothing of names."""
+    """One question's answers: untouched first, then by digest, which gives no name away."""
 
     number: int
     question: WrittenQuestion
-    piles: list[AnswerGroup]
+    groups: list[AnswerGroup]
 
     def left(self, after: str = "") -> list[AnswerGroup]:
-        """What is unmarked or flagged, going round from the answer with this digest."""
+        """The unmarked or flagged answers, starting at the digest `after` and wrapping round."""
         start = self.place(after) or 0
-        return [pile for pile in self.piles[start:] + self.piles[:start] if not pile.done]
+        return [group for group in self.groups[start:] + self.groups[:start] if not group.done]
 
     def place(self, digest: str) -> int | None:
-        return next((at for at, pile in enumerate(self.piles) if pile.digest == digest), None)
+        return next((at for at, group in enumerate(self.groups) if group.digest == digest), None)
 
 
 class MarkingSession:
@@ -68,27 +71,28 @@ class MarkingSession:
         self.results = list(current_results(folder))
         self.finder = MarkFinder(read_marks(folder), read_history(folder))
         self.columns = {column.name: column for column in self.run.columns}
+        self.ungraded = sum(result.status == Status.GRADER_ERROR for result in self.results)
 
     @cached_property
-    def stacks(self) -> list[QuestionQueue]:
+    def queues(self) -> list[QuestionQueue]:
         written = {column.name for column in self.run.columns if column.written}
         questions = [each for each in self.bundle.manifest.written if each.name in written]
-        return [self._stack(number, question) for number, question in enumerate(questions, 1)]
+        return [self._queue(number, question) for number, question in enumerate(questions, 1)]
 
-    def _stack(self, number: int, question: WrittenQuestion) -> QuestionQueue:
-        piles: dict[str, AnswerGroup] = {}
+    def _queue(self, number: int, question: WrittenQuestion) -> QuestionQueue:
+        column = self.columns[question.name]
+        groups: dict[str, AnswerGroup] = {}
         # Work that awaits a regrade still has its answers, so marking can go on.
         for result in self.results:
             if digest := result.answers.get(question.name):
-                pile = piles.setdefault(digest, AnswerGroup(digest))
-                pile.results.append(result)
-                pile.statuses.append(self.finder.mark(self.columns[question.name], result))
-        order = sorted(piles, key=lambda digest: (digest != UNTOUCHED, digest))
-        return QuestionQueue(number, question, [piles[digest] for digest in order])
+                group = groups.setdefault(digest, AnswerGroup(column, number, digest))
+                group.results.append(result)
+                group.statuses.append(self.finder.mark(column, result))
+        order = sorted(groups, key=lambda digest: (digest != UNTOUCHED, digest))
+        return QuestionQueue(number, question, [groups[digest] for digest in order])
 
-    @property
-    def ungraded(self) -> int:
-        return sum(result.status == Status.GRADER_ERROR for result in self.results)
+    def left(self) -> list[AnswerGroup]:
+        return [group for queue in self.queues for group in queue.left()]
 
     @cached_property
     def flagged_overrides(self) -> list[tuple[Result, Column]]:
@@ -102,15 +106,10 @@ class MarkingSession:
 
 
 def current_results(folder: ResultsFolder) -> Iterator[Result]:
-    """Lazy, so that `write_grades` reads them under its lock, and never undoes `grade`'s work."""
-    students = folder.result_path("any").parent
-    paths = [
-        folder.run_path,
-        folder.attempts_path,
-        *(os.scandir(students) if students.exists() else ()),
-    ]
+    """A generator, so that `write_grades` reads under its lock and never writes stale scores."""
+    students = os.scandir(folder.students_path) if folder.students_path.exists() else ()
     stamps = []
-    for path in paths:
+    for path in (folder.run_path, folder.attempts_path, *students):
         with suppress(FileNotFoundError):
             status = os.stat(path)
             stamps.append((status.st_ino, status.st_mtime_ns, status.st_size))
@@ -119,13 +118,13 @@ def current_results(folder: ResultsFolder) -> Iterator[Result]:
 
 @lru_cache(maxsize=1)
 def _results(folder: ResultsFolder, stamps: object) -> list[Result]:
-    """Reading a large class takes most of the time of a request."""
+    """Cached until a file changes, as reading a large class takes most of a request's time."""
     return folder.results()
 
 
 @lru_cache(maxsize=1)
 def _bundle(folder: ResultsFolder, grader_digest: str) -> Bundle:
-    """A bundle can hold gigabytes of data, and changes only with the digest."""
+    """Cached, as a bundle can hold gigabytes of data and changes only with the digest."""
     return folder.bundle()
 
 
@@ -133,7 +132,7 @@ def short_digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:10]
 
 
-def alias(result: Result) -> str:
+def pseudonym(result: Result) -> str:
     """Stands for a student in addresses, and on pages while names are hidden."""
     return short_digest(result.student.id)
 

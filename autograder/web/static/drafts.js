@@ -41,7 +41,7 @@
     } else if (draft) {
       const shown = view.value;
       fields.forEach((field, index) => (field.value = draft.typed[index]));
-      // The draft hides any mark that was given since, so saving it must meet that as a conflict.
+      // The draft hides any mark given since. With the old view, saving over one is a conflict.
       view.value = draft.view;
       form.prepend(noteOn(key, () => (form.reset(), (view.value = shown))));
     }

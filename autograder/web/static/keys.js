@@ -7,7 +7,7 @@ if (form) {
     points.focus({ preventScroll: true });
     points.select();
   };
-  // The points that kept comments gave, for as long as the marker has typed no others.
+  // The points that reused comments filled in. Points that the marker typed are never changed.
   let suggested = null;
 
   // Leaving by the menu frees this answer for other markers. Opening a new tab does not.

@@ -25,9 +25,9 @@ from autograder.web.marking.session import (
     AnswerGroup,
     MarkingSession,
     QuestionQueue,
-    alias,
     current_results,
     parse_points,
+    pseudonym,
     short_digest,
 )
 from autograder.web.markup import render_prompt
@@ -39,7 +39,7 @@ GONE = "Nobody has this answer at present. The work has changed, or is being gra
 View = TypeVar("View", AnswerView, ScoreView)
 
 
-class Marking:
+class MarkingPages:
     def __init__(self, folder: ResultsFolder, runner: Runner) -> None:
         self.folder, self.runner = folder, runner
 
@@ -60,64 +60,54 @@ class Marking:
 
     def start(self) -> None:
         """Updates `grades.csv`, and draws the plots of answers that hold code, in marking order."""
-        desk = self._updated()
-        release = desk.bundle.manifest.release
+        session = self._updated()
+        release = session.bundle.manifest.release
         results = [
-            pile.results[0]
-            for stack in desk.stacks
-            if any(c.kind == "code" for c in release[stack.question.start : stack.question.stop])
-            for pile in stack.left()
-            if pile.digest not in (UNTOUCHED, NOT_ASKED)
+            group.results[0]
+            for queue in session.queues
+            if any(c.kind == "code" for c in release[queue.question.start : queue.question.stop])
+            for group in queue.left()
+            if group.digest not in (UNTOUCHED, NOT_ASKED)
         ]
-        self.runner.prepare(desk.bundle, results)
+        self.runner.prepare(session.bundle, results)
 
     def home(self) -> ResponseReturnValue:
         """Where marking left off."""
-        desk = MarkingSession(self.folder)
-        if left := [(stack, pile) for stack in desk.stacks for pile in stack.left()]:
-            return self._go_to_free(left) or _go_to_answer(*left[0], tab=claims.new_tab())
-        return _go("overview")
+        left = MarkingSession(self.folder).left()
+        return self._go_to_free(left, left)
 
     def overview(self) -> bytes:
         # The page says that grades.csv is up to date.
         return _page(self._updated(), "overview.html")
 
     def question(self, number: int) -> ResponseReturnValue:
-        stack = _stack(MarkingSession(self.folder), number)
-        if not (piles := stack.left() or stack.piles):
-            return _go("overview")
-        free = self._go_to_free([(stack, pile) for pile in stack.left()])
-        return free or _go_to_answer(stack, piles[0], tab=claims.new_tab())
+        queue = _queue(MarkingSession(self.folder), number)
+        return self._go_to_free(queue.left(), queue.left() or queue.groups)
 
     def answer(self, number: int, digest: str) -> bytes:
-        desk = MarkingSession(self.folder)
-        return self._answer_page(desk, _stack(desk, number), digest)
+        session = MarkingSession(self.folder)
+        return self._answer_page(session, _queue(session, number), digest, None)
 
     def _answer_page(
-        self,
-        desk: MarkingSession,
-        stack: QuestionQueue,
-        digest: str,
-        problem: Exception | None = None,
+        self, session: MarkingSession, queue: QuestionQueue, digest: str, problem: Exception | None
     ) -> bytes:
-        if (place := stack.place(digest)) is None:
+        if (place := queue.place(digest)) is None:
             raise problem or abort(404, GONE)
-        question, pile, bundle = stack.question, stack.piles[place], desk.bundle
-        result, marks = pile.results[0], desk.finder.marks
+        question, group, bundle = queue.question, queue.groups[place], session.bundle
+        result, marks = group.results[0], session.finder.marks
         submission = self.folder.submission(result.student.id)
         answer = find_answers(bundle.manifest, submission)[question.name]
         has_code = any(cell.kind == "code" for cell in answer.cells.values())
         stored = marks.answers.get(question.name, {}).get(digest)
-        view = AnswerView.of(desk.columns[question.name], pile, stored)
-        # Version 1 may have put different pictures in one pile, but not in a pile of one.
-        alone = result.answers_version < ANSWERS_VERSION and len(pile.results) == 1
+        # Version 1 may have grouped different pictures, which is harmless in a group of one.
+        alone = result.answers_version < ANSWERS_VERSION and len(group.results) == 1
         tab = request.args.get("tab")
         return _page(
-            desk,
+            session,
             "answer.html",
-            stack=stack,
+            queue=queue,
             place=place,
-            pile=pile,
+            group=group,
             prompt=render_prompt(question, bundle),
             model_answer=render_markdown(question.model_answer, bundle.support_files),
             answer=answer,
@@ -126,78 +116,77 @@ class Marking:
             files=submission.files,
             outputs=self.runner.outputs(bundle, result) if has_code else Outputs(),
             saved=marks.comments.get(question.name, []),
-            view=_view_field(view, problem),
+            view=_view_field(AnswerView.of(group, stored), problem),
             tab=tab or claims.new_tab(),
             open_elsewhere=tab and claims.claim(self.folder, tab, (question.name, digest)),
             problem=problem,
         )
 
     def save_mark(self, number: int, digest: str) -> ResponseReturnValue:
-        desk, form = MarkingSession(self.folder), request.form
-        view = _posted(AnswerView) if "view" in form else _unmarked_view(desk, number, digest)
+        session, form = MarkingSession(self.folder), request.form
+        view = _posted(AnswerView) if "view" in form else _unmarked_view(session, number, digest)
         problem = None
         try:
             if "forget" in form:
-                saving.forget_comment(desk, view.question, form["forget"])
+                saving.forget_comment(session, view.question, form["forget"])
             elif "clear" in form:
-                saving.clear_mark(desk, view, digest)
+                saving.clear_mark(session, view, digest)
             else:
                 points = parse_points(form.get("points", ""), view.out_of)
                 comment = form.get("comment", "").replace("\r\n", "\n").strip()
-                saving.give_mark(desk, view, digest, points, comment, reuse="reuse" in form)
+                saving.give_mark(session, view, digest, points, comment, reuse="reuse" in form)
         except (UsageError, Conflict) as error:
             problem = error
-        desk, draft = self._updated(), f"{view.question}/{digest}"
+        session, draft = self._updated(), f"{view.question}/{digest}"
         # A rebuild may have given the question another number, or removed it.
-        stack = next((each for each in desk.stacks if each.question.name == view.question), None)
-        if not stack:
+        queue = next((each for each in session.queues if each.question.name == view.question), None)
+        if not queue:
             return _explain(problem) if problem else _go("overview", saved=draft)
         if problem or "forget" in form:
-            return self._answer_page(desk, stack, digest, problem), _status(problem)
+            return self._answer_page(session, queue, digest, problem), _status(problem)
         if "clear" in form:
-            return _go("answer", number=stack.number, digest=digest, tab=request.args.get("tab"))
+            return _go("answer", number=queue.number, digest=digest, tab=request.args.get("tab"))
         claims.release(self.folder, request.args.get("tab", ""))
-        left = [(stack, pile) for pile in stack.left(digest)]
-        return self._go_to_free(left, saved=draft) or _go("overview", saved=draft)
+        return self._go_to_free(queue.left(digest), [], saved=draft)
 
     def students(self) -> bytes:
-        desk = MarkingSession(self.folder)
-        rows = rows_of(desk.run, desk.finder, desk.results)
+        session = MarkingSession(self.folder)
+        rows = rows_of(session.run, session.finder, session.results)
         if not _names_shown():
-            rows.sort(key=lambda row: alias(row.result))
-        return _page(desk, "students.html", rows=rows)
+            rows.sort(key=lambda row: pseudonym(row.result))
+        return _page(session, "students.html", rows=rows)
 
     def student(self, key: str, problem: Exception | None = None) -> bytes:
-        desk = MarkingSession(self.folder)
-        result = _result(desk, key)
+        session = MarkingSession(self.folder)
+        result = _result(session, key)
         if problem and request.form["question"] not in result.scores:
             raise problem
         has_work = result.status == Status.GRADED or result.answers
         return _page(
-            desk,
+            session,
             "student.html",
-            row=rows_of(desk.run, desk.finder, [result])[0],
+            row=rows_of(session.run, session.finder, [result])[0],
             questions={question.name: question for question in result.grading.questions},
             views={
-                name: _view_field(ScoreView.of(column, result, desk.finder.marks), problem)
-                for name, column in desk.columns.items()
+                name: _view_field(ScoreView.of(column, result, session.finder.marks), problem)
+                for name, column in session.columns.items()
                 if name in result.scores
             },
             submission=self.folder.submission(result.student.id) if has_work else None,
-            outputs=self.runner.outputs(desk.bundle, result) if has_work else Outputs(),
+            outputs=self.runner.outputs(session.bundle, result) if has_work else Outputs(),
             problem=problem,
         )
 
     def save_override(self, key: str) -> ResponseReturnValue:
-        desk, form, view = MarkingSession(self.folder), request.form, _posted(ScoreView)
-        student, override = _result(desk, key).student.id, None
+        session, form, view = MarkingSession(self.folder), request.form, _posted(ScoreView)
+        student, override = _result(session, key).student.id, None
         try:
             if "clear" not in form:
                 points = parse_points(form["points"], view.out_of)
                 if not (reason := form["reason"].strip()):
                     raise UsageError("Give a reason. The student will see it.")
                 override = Override(points, reason, view.submission, view.out_of, view.autograded)
-            saving.set_override(desk, view, student, override)
+            saving.set_override(session, view, student, override)
         except (UsageError, Conflict) as error:
             return self.student(key, error), _status(error)
         self._updated()
@@ -212,22 +201,25 @@ class Marking:
             claims.release(self.folder, tab)
 
     def _go_to_free(
-        self, left: list[tuple[QuestionQueue, AnswerGroup]], **values: str
-    ) -> ResponseReturnValue | None:
-        """The id is new each time, so that a tab and its duplicate part ways."""
-        answers = {(stack.question.name, pile.digest): (stack, pile) for stack, pile in left}
-        free = claims.claim_first(self.folder, tab := claims.new_tab(), answers)
-        return _go_to_answer(*answers[free], tab=tab, **values) if free else None
+        self, left: list[AnswerGroup], fallback: list[AnswerGroup], **values: str
+    ) -> ResponseReturnValue:
+        """Opens the first of `left` that no other tab has open, or else the first of `fallback`."""
+        # A new id each time, so that a tab and its duplicate get different answers.
+        tab, groups = claims.new_tab(), {(each.column.name, each.digest): each for each in left}
+        free = claims.claim_first(self.folder, tab, groups)
+        if not (group := groups[free] if free else next(iter(fallback), None)):
+            return _go("overview", **values)
+        return _go("answer", number=group.number, digest=group.digest, tab=tab, **values)
 
 
-def _stack(desk: MarkingSession, number: int) -> QuestionQueue:
-    if not 1 <= number <= len(desk.stacks):
+def _queue(session: MarkingSession, number: int) -> QuestionQueue:
+    if not 1 <= number <= len(session.queues):
         abort(404, "There is no such question.")
-    return desk.stacks[number - 1]
+    return session.queues[number - 1]
 
 
-def _result(desk: MarkingSession, key: str) -> Result:
-    found = next((result for result in desk.results if alias(result) == key), None)
+def _result(session: MarkingSession, key: str) -> Result:
+    found = next((result for result in session.results if pseudonym(result) == key), None)
     return found or abort(404, "There is no such student.")
 
 
@@ -238,33 +230,33 @@ def _posted(kind: type[View]) -> View:
         abort(400, "This form is damaged. Open the page again.")
 
 
-def _unmarked_view(desk: MarkingSession, number: int, digest: str) -> AnswerView:
-    """Whoever sends no view has seen no mark."""
-    stack = _stack(desk, number)
-    if (place := stack.place(digest)) is None:
+def _unmarked_view(session: MarkingSession, number: int, digest: str) -> AnswerView:
+    """For a form without a view, which therefore cannot replace an existing mark."""
+    queue = _queue(session, number)
+    if (place := queue.place(digest)) is None:
         abort(404, GONE)
-    return AnswerView.of(desk.columns[stack.question.name], stack.piles[place], None)
+    return AnswerView.of(queue.groups[place], None)
 
 
 def _view_field(view: AnswerView | ScoreView, problem: Exception | None) -> str:
-    """A form that comes back with what was typed keeps its view, until it shows the other mark."""
+    """A refused form keeps its view, unless it is a conflict and so shows the other mark."""
     posted = "view" in request.form and request.form.get("question") == view.question
     if posted and not isinstance(problem, Conflict):
         return request.form["view"]
     return msgspec.json.encode(view).decode()
 
 
-def _page(desk: MarkingSession, template: str, **values: object) -> bytes:
+def _page(session: MarkingSession, template: str, **values: object) -> bytes:
     return render(
         template,
-        desk=desk,
-        run=desk.run,
-        folder_id=short_digest(desk.folder.path.resolve()),
+        session=session,
+        run=session.run,
+        folder_id=short_digest(session.folder.path.resolve()),
         request=request,
         url=url_for,
-        alias=alias,
+        pseudonym=pseudonym,
         label=lambda result: (
-            result.student.label if _names_shown() else f"Submission {alias(result)}"
+            result.student.label if _names_shown() else f"Submission {pseudonym(result)}"
         ),
         new_tab=claims.new_tab,
         names=_names_shown(),
@@ -283,10 +275,6 @@ def _keep_names(endpoint: str, values: dict[str, object]) -> None:
 
 def _go(endpoint: str, **values: Any) -> ResponseReturnValue:
     return redirect(url_for(endpoint, **values), 303)
-
-
-def _go_to_answer(stack: QuestionQueue, pile: AnswerGroup, /, **values: str) -> ResponseReturnValue:
-    return _go("answer", number=stack.number, digest=pile.digest, **values)
 
 
 def _status(problem: Exception | None) -> int:
