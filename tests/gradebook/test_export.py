@@ -110,28 +110,21 @@ WEEKS = {
 @pytest.mark.parametrize("lms", WEEKS)
 def test_from_download_to_an_upload_of_only_the_grades(tmp_path, lms):
     download, gradebook, encoding, column, upload = WEEKS[lms]
-    (tmp_path / "sums.zip").write_bytes(STOCK.to_zip())
-    (tmp_path / "download.zip").write_bytes(zipped(download))
-    (tmp_path / "book.csv").write_bytes(gradebook.encode(encoding))
-    options = "--roster", "book.csv", "--jobs", 1
-    autograder("grade", "sums.zip", "download.zip", *options, cwd=tmp_path)
+    said = export_download(tmp_path, download, gradebook, column, encoding, "--roster", "book.csv")
     statuses = [row["status"] for row in read_grades(tmp_path / "results/sums").values()]
     assert sorted(each for each in statuses if each != "graded") == ["missing", "unreadable"]
-
-    options = "--gradebook", "book.csv", "--column", column, "--out", "up.csv"
-    said = autograder("export", "results/sums", *options, cwd=tmp_path).stdout
     assert (tmp_path / "up.csv").read_bytes() == upload.encode(encoding)
     assert ": unreadable" in said
     assert ": missing" in said
     assert "Filled 2 " in said
 
 
-def export_download(tmp_path, download, gradebook, column, status=0):
+def export_download(tmp_path, download, gradebook, column, encoding="utf-8", *grading, status=0):
     """Grades and exports with the real commands."""
     (tmp_path / "sums.zip").write_bytes(STOCK.to_zip())
     (tmp_path / "download.zip").write_bytes(zipped(download))
-    (tmp_path / "book.csv").write_text(gradebook)
-    autograder("grade", "sums.zip", "download.zip", "--jobs", 1, cwd=tmp_path)
+    (tmp_path / "book.csv").write_bytes(gradebook.encode(encoding))
+    autograder("grade", "sums.zip", "download.zip", *grading, "--jobs", 1, cwd=tmp_path)
     options = "--gradebook", "book.csv", "--column", column, "--out", "up.csv"
     done = autograder("export", "results/sums", *options, cwd=tmp_path, status=status)
     return " ".join((done.stdout + done.stderr).split())

@@ -1,4 +1,4 @@
-"""Drives a real `autograder mark` over HTTP, through the links and forms that a browser gets."""
+"""Drives a real `autograder mark` through its links and forms, over HTTP or in a browser."""
 
 import subprocess
 from contextlib import contextmanager
@@ -7,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 
 import requests
 from bs4 import BeautifulSoup
+from playwright.sync_api import expect
 from support import COMMAND
 
 
@@ -91,3 +92,10 @@ def override(address, student, question, points, reason="A reason."):
     typed = {"clear": ""} if points is None else {"points": points, "reason": reason}
     page = student_page(address, student).submit(question, **typed)
     assert page.status == 200, page.text()
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+    # Autofocus takes effect when the page is first drawn, which can be after it has loaded.
+    expect(page.locator("[autofocus]:not(:focus)")).to_have_count(0)

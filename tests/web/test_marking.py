@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import pytest
-from authoring_support import markdown, raw
 from marking_support import (
     answer_page,
     at,
@@ -20,11 +19,12 @@ from marking_support import (
     load,
     marking,
     override,
+    press,
     student_page,
 )
 from playwright.sync_api import expect
+from report_support import written
 from support import COMMAND, ROOT, autograder, read_grades
-from test_pages import press
 
 BLANK = "_Type your answer here, replacing this text._"
 DONE = "Everything is marked"
@@ -103,14 +103,8 @@ def test_a_mark_belongs_to_the_picture_that_was_shown(hw):
     with marking(hw.results) as address:
         give_mark(address, "ann", "why", 5)
         give_mark(address, "di", "why", 3)
-        assert hw.column("why", "1003", "ann", "bo", "cy", "di", "ed") == [
-            "4",
-            "5",
-            "",
-            "",
-            "3",
-            "3",
-        ]
+        marks = hw.column("why", "1003", "ann", "bo", "cy", "di", "ed")
+        assert marks == ["4", "5", "", "", "3", "3"]
         hw.hand_in("ann", marked, files={"why.png": "replaced"})
         hw.hand_in("di", tag, files={"my plot.png": "replaced"})
         hw.hand_in("ed", tag, files={"other.png": "replaced"})
@@ -189,17 +183,6 @@ def test_marking_goes_on_during_a_regrade_and_after_it_is_killed(hw):
         assert "had 0.5 / 5" in load(address).text()
 
 
-def prose_question(name, prompt):
-    return [
-        raw(f"# BEGIN QUESTION\nname: {name}\nmanual: true\npoints: 2"),
-        markdown(prompt),
-        raw("# BEGIN SOLUTION"),
-        markdown("A model answer."),
-        raw("# END SOLUTION"),
-        raw("# END QUESTION"),
-    ]
-
-
 def test_work_on_every_earlier_release_is_read_rightly_and_keeps_its_marks(hw):
     first, notebook = hw.release(), json.loads(hw.source.read_text())
     code, why, table = notebook["cells"][:-12], notebook["cells"][-12:-6], notebook["cells"][-6:]
@@ -215,13 +198,13 @@ def test_work_on_every_earlier_release_is_read_rightly_and_keeps_its_marks(hw):
         rows = read_grades(hw.results).items()
         return {id: (row["why"], row["table"]) for id, row in rows if id[0] in "1s"}
 
-    before, when, gone = marks(), prose_question("when", "When?"), prose_question("gone", "Who?")
+    before, when, gone = marks(), written("when", "When?"), written("gone", "Who?")
     second = rebuild("Give the law behind this.", why, when, gone, table)
     rebuild(
         "Justify it.",
         table,
-        prose_question("when", "At what time?"),
-        prose_question("new", "How?"),
+        written("when", "At what time?"),
+        written("new", "How?"),
         why,
     )
     hw.hand_in("ann", "Ann on why.", release=first)
