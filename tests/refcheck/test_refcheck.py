@@ -209,3 +209,15 @@ def test_figures_are_judged_by_their_data(answer, lack):
     message = judge(refcheck.same_figure_as_solution, draw(), answer, X, Y, FIT)
     assert message is None if lack is None else lack in message
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("vertical", [False, True])
+def test_a_missing_value_in_a_line_changes_no_verdict(vertical):
+    def line(x, y):
+        return lambda: plt.plot(y, x) if vertical else plt.plot(x, y)
+
+    gapped, whole = line([0, 1, np.nan, 2, 3], [2, 2, np.nan, 2, 2]), line([3, 0], [2, 2])
+    assert judge(refcheck.same_figure_as_solution, gapped, whole) is None
+    assert judge(refcheck.same_figure_as_solution, whole, gapped) is None
+    for wrong in line([0, 3], [9, -4]), line([0, 1], [2, 2]), line([np.nan] * 2, [2, 2]):
+        assert "right line" in judge(refcheck.same_figure_as_solution, gapped, wrong)

@@ -133,12 +133,16 @@ def _coverage(drawn: Array, wanted: Array, tolerance: Tolerance) -> float:
     """The share of `wanted` that `drawn` runs along, whatever its points and their order."""
     if drawn.shape == wanted.shape and tolerance.close(drawn, wanted):
         return 1.0
-    if np.ptp(wanted[:, 0]) == 0:
+    if len(np.unique(wanted[np.isfinite(wanted[:, 0]), 0])) == 1:
         drawn, wanted = drawn[:, ::-1], wanted[:, ::-1]
+    # A point with no x is not drawn, and would make the share NaN.
+    drawn, wanted = (line[np.isfinite(line[:, 0])] for line in (drawn, wanted))
+    if len(wanted) < 2 or len(drawn) < 2:
+        return 1.0 if len(wanted) < 2 else 0.0
     drawn, wanted = (line[np.argsort(line[:, 0])] for line in (drawn, wanted))
     low, high = max(drawn[0, 0], wanted[0, 0]), min(drawn[-1, 0], wanted[-1, 0])
     if not high > low:
         return 0.0
     xs = np.clip(np.concatenate([drawn[:, 0], wanted[:, 0]]), low, high)
     follows = tolerance.close(np.interp(xs, *drawn.T), np.interp(xs, *wanted.T))
-    return float(follows * (high - low) / np.ptp(wanted[:, 0]))
+    return float((high - low) / np.ptp(wanted[:, 0])) if follows else 0.0
