@@ -49,6 +49,9 @@ def with_line(line):
     return question(f"{DOUBLE}\n{line}")
 
 
+PARTLY_WRITTEN = question(
+    tests=configured("points: 1", "double(2)"), settings="manual: true\npoints: 5"
+)
 REFUSED = {
     "lower case": (with_line("y = 7 * 6  # solution"), 5, "otter leaves"),
     "two spaces": (with_line("y = 7 * 6  #  SOLUTION"), 5, "otter leaves"),
@@ -100,6 +103,7 @@ REFUSED = {
     "stray end": ([*question(), raw("# END TESTS")], 11, "no begin block"),
     "no end": (question()[:-1], 2, "END QUESTION"),
     "no name": (question(name=""), 2, "name"),
+    "name taken": ([*PARTLY_WRITTEN, *question("y = 1", "y", "q1_written")], 2, "named q1_written"),
     "bad yaml": (question(settings="points: [1"), 2, "YAML"),
     "refcheck doctest": (question(tests=reference("a", "double", 2)), 8, "ok_format"),
 }
@@ -259,8 +263,7 @@ def test_nothing_of_a_run_or_a_login_is_kept(make):
 def test_written_questions_know_their_place(make):
     prose = question(markdown("Because."), None, "why", "manual: true\npoints: 3")
     plot = question("print(1)  # SOLUTION", None, "plot", "manual: true\npoints: 2")
-    both = question(DOUBLE, configured("points: 1", "double(2)"), "q1", "manual: true\npoints: 5")
-    manifest = make([*prose, *both, *plot], "show_question_points: true").bundle.manifest
+    manifest = make([*prose, *PARTLY_WRITTEN, *plot], "show_question_points: true").bundle.manifest
     assert manifest.order == ("why", "q1", "q1_written", "plot")
     found = [
         (each.points, each.prompt, each.model_answer, manifest.release[each.start].source)

@@ -73,6 +73,8 @@ def describe(
                     f"{place}: its tests have all its points, so none is left to mark."
                 )
                 continue
+            if f"{name}_written" in compiled.outline.questions:
+                raise BuildError(f"{place}: another question is named {name}_written. Rename one.")
             points = left
         elif not _is_number(points):
             raise BuildError(f"{place}: a written question's `points` must be a number, 0 or more.")
