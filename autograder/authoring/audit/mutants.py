@@ -143,14 +143,11 @@ def _edits(node: Any, hidden: dict[int, str]) -> Iterator[Any]:
             yield from (_with(node, **{name: edit}) for edit in _edits(value, hidden))
         items = value if isinstance(value, list) else []
         # In a table of data, one changed entry tells as much as all of them.
-        is_data = name == "elts" and len(items) > MAX_ENTRIES and all(map(_is_literal, items))
+        is_long = name == "elts" and len(items) > MAX_ENTRIES
+        is_data = is_long and not any(isinstance(part, ast.Name) for part in ast.walk(node))
         for at, item in enumerate(items[:1] if is_data else items):
             for edit in _edits(item, hidden) if isinstance(item, ast.AST) else ():
                 yield _with(node, **{name: [*value[:at], edit, *value[at + 1 :]]})
-
-
-def _is_literal(node: ast.expr) -> bool:
-    return not any(isinstance(part, ast.Name) for part in ast.walk(node))
 
 
 def _called(call: ast.Call) -> str:

@@ -126,7 +126,9 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
 
     blank = replace(solution, cells=described.release, files={})
     grades = engine.grade_in_detail(bundle, blank, short_limits(bundle, slowest)).grading.questions
-    notes += [*checks.free_points(grades), *entry_point_notes(bundle)]
+    if earned := [f"{q.name} {q.score:g}/{q.possible:g}" for q in grades if q.score]:
+        notes.append(f"The untouched release earns points: {', '.join(earned)}.")
+    notes += entry_point_notes(bundle)
     if uses_refcheck:
         release = compiled.release({name: _hidden_remain_code(q) for name, q in questions.items()})
         release |= recording.shipped(recording.public_part(kept, questions))

@@ -18,7 +18,6 @@ from autograder.engine.supervisor.engine import DetailedGrading
 from autograder.engine.supervisor.suite import Question
 from autograder.model.cell_analysis import analyze
 from autograder.model.course import ANSWERS
-from autograder.model.results import QuestionResult
 from autograder.otter_compat.assign import split_test
 
 # A test file defines these itself.
@@ -135,8 +134,3 @@ def explain_crash(compiled: Compiled, error: BaseException) -> str:
             place = str(next((c for c in cells if f"def {function}(" in c.text), cells[0]))
             break
     return f"{place} crashes the grader. {type(error).__name__}: {error}"
-
-
-def free_points(untouched: Sequence[QuestionResult]) -> list[str]:
-    earned = [f"{each.name} {each.score:g}/{each.possible:g}" for each in untouched if each.score]
-    return [f"The untouched release earns points: {', '.join(earned)}."] if earned else []

@@ -73,10 +73,8 @@ def _repeated(secrets: list[_Secret], text: str, is_code: bool) -> list[str]:
         comments = (split_comment(line)[1] for line in text.split("\n"))
         code, prose = _code(text), "".join([*comments, *_DOCSTRING.findall(text)])
     prose = re.sub(r"[\s#]|>>>", "", prose)
-    found = (
-        each.what for each in secrets if each.text in prose or (each.is_long and each.text in code)
-    )
-    return list(dict.fromkeys(found))
+    found = (each for each in secrets if each.text in prose or (each.is_long and each.text in code))
+    return list(dict.fromkeys(each.what for each in found))
 
 
 def _own_lines(code: str) -> list[str]:
