@@ -61,9 +61,8 @@ def test_what_is_imported_lazily_or_copied_still_exists():
     for module, functions in (assign._UNUSED | loading._UNUSED_BY_TEST_FILES).items():
         assert set(functions) <= set(dir(pkgutil.resolve_name(module)))
     config = assign.settings_class("generate")({})
-    assert {
-        key: getattr(config, key) for key in results._OTTERS_DEFAULTS
-    } == results._OTTERS_DEFAULTS
+    for key, default in results._OTTERS_DEFAULTS.items():
+        assert getattr(config, key) == default
 
 
 def test_what_the_students_export_imports_still_exists():
@@ -74,12 +73,8 @@ def test_exception_tests():
     tests = ParsedTestFile(EXCEPTION_TESTS, "tests/q1.py")
     case = tests.test_cases[0]
     assert (tests.name, tests.possible, tests.score([True, False])) == ("q1", 4, 2)
-    assert (case.name, case.body.__name__, case.hidden, case.points) == (
-        "q1 - 1",
-        "test_small",
-        True,
-        2,
-    )
+    assert (case.name, case.body.__name__) == ("q1 - 1", "test_small")
+    assert (case.hidden, case.points) == (True, 2)
     assert (case.success_message, case.failure_message) == (None, "Look again.")
     passed, message = tests.run(0, {"x": 3})
     assert not passed and "too large" in message
