@@ -1,1 +1,1 @@
-"""Runs untrusted notebooks in warm, confined forks and scores them from outside."""
+"""Runs untrusted notebooks in confined processes, and scores them from outside."""

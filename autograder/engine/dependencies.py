@@ -19,8 +19,8 @@ from autograder.engine.libraries import (
     install_name,
     loaded_by_plotting,
     provides,
+    safe_to_preload,
     top_level,
-    warmable,
 )
 from autograder.errors import UsageError
 from autograder.model.bundle import Bundle
@@ -51,7 +51,7 @@ class Libraries:
 
 
 def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
-    """Refuses a bundle that cannot be graded here.
+    """Raises `UsageError` if the bundle cannot be graded here.
 
     Otter's bundles do not record what the solution imports, so what most of the class imports is
     taken to be the assignment's. One student's import never stops the grading.
@@ -61,19 +61,18 @@ def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
             f"{bundle.label} uses {feature}, which autograder does not run, so nobody was graded. "
             "Grade it with `otter run` or `otter grade`."
         )
-    recorded = bundle.manifest.imports
     recorded, others = bundle.manifest.imports, iter(submissions)
     sample = list(itertools.islice(others, SAMPLE))
-    cells = [cell for work in sample for cell in _importing(work.cells)]
+    cells = [cell for work in sample for cell in _import_cells(work.cells)]
     needed, wanted = _course_imports(bundle, cells)
     local = set().union(*(_local_names(bundle, work) for work in [Submission(()), *sample]))
     if len(sample) > 1:
-        needed |= _in_most([_cannot_do_without(work, bundle) for work in sample])
+        needed |= _in_most([_absent_but_needed(work, bundle) for work in sample])
     _refuse_missing(bundle, _absent(needed) - local, itertools.chain(sample, others))
     preload = _in_most([loaded_by_plotting(_code(work)) for work in sample])
     if not recorded:
         wanted |= _in_most([_imports(work) for work in sample])
-        preload |= {TEST_FILES, *warmable(wanted)}
+        preload |= {TEST_FILES, *safe_to_preload(wanted)}
     # A file of the course or of a student must not be displaced by the library of its name.
     preload = {name for name in preload - set(recorded) if top_level(name) not in local}
     return Libraries((*recorded, *sorted(preload)), set(map(top_level, recorded or wanted)) - local)
@@ -93,18 +92,18 @@ def unsupported(config: Mapping[str, Any]) -> str:
 
 def modules_used(bundle: Bundle, submission: Submission) -> set[str]:
     """The top-level modules that grading this submission is seen to import from elsewhere."""
-    cells = _importing(submission.cells)
+    cells = _import_cells(submission.cells)
     cells += [cell for module in _modules(submission.files).values() for cell in module]
     imports = _course_imports(bundle, cells)[1].union(*(cell.imports for cell in cells))
     return set(map(top_level, imports)) - _local_names(bundle, submission) - {""}
 
 
-def _importing(cells: Iterable[Cell]) -> list[CellAnalysis]:
+def _import_cells(cells: Iterable[Cell]) -> list[CellAnalysis]:
     return analyze_cells(cell for cell in cells if "import" in cell.source or "%run" in cell.source)
 
 
 def _imports(work: Submission) -> set[str]:
-    return {name for cell in _importing(work.cells) for name in cell.imports}
+    return {name for cell in _import_cells(work.cells) for name in cell.imports}
 
 
 def _modules(files: Mapping[str, bytes]) -> dict[str, list[CellAnalysis]]:
@@ -113,12 +112,12 @@ def _modules(files: Mapping[str, bytes]) -> dict[str, list[CellAnalysis]]:
 
 
 def _course_imports(bundle: Bundle, cells: list[CellAnalysis]) -> tuple[set[str], set[str]]:
-    """What the solution, tests and support modules cannot do without, and all that they import."""
+    """The imports of the solution, tests and support modules: those that must work, and all."""
     needed, wanted = set(bundle.manifest.imports), set(bundle.manifest.imports)
     tests = {source: analyze_test_file(source) for source in bundle.tests.values()}
     for source, test in tests.items():
         wanted |= test.imports
-        # Our own build has told libraries from the modules that students write.
+        # A test may import the student's own module. Our build records only real libraries.
         if not bundle.manifest.imports and "try:" not in source:
             needed |= test.imports
     modules = _modules(bundle.support_files)
@@ -162,13 +161,13 @@ def _declared_but_not_installed(bundle: Bundle) -> dict[str, str]:
     }
 
 
-def _cannot_do_without(work: Submission, bundle: Bundle) -> set[str]:
+def _absent_but_needed(work: Submission, bundle: Bundle) -> set[str]:
     """The absent modules of this work that are well-known libraries, or that its answers need.
 
     Courses often give students a module of pictures or widgets, and leave it out of the bundle.
     """
-    absent = _absent({module for cell in _importing(work.cells) for _, module in cell.aliases})
-    # Name -> the module that it depends on.
+    absent = _absent({module for cell in _import_cells(work.cells) for _, module in cell.aliases})
+    # Name -> the absent module that it depends on. An unknown name may come from `import *`.
     lost: dict[str, str] = {}
     known = {*dir(builtins), "display", "get_ipython"}
     for cell in analyze_cells(work.cells) if absent else ():
@@ -183,22 +182,20 @@ def _cannot_do_without(work: Submission, bundle: Bundle) -> set[str]:
 
 def _refuse_missing(bundle: Bundle, needed: set[str], submissions: Iterable[Submission]) -> None:
     declared = _declared_but_not_installed(bundle)
-    # Students were promised these, so even one who relies on them must not lose by it.
+
+    def declared_as(module: str) -> str | None:
+        return next((line for name, line in declared.items() if provides(name, module)), None)
+
+    # The bundle declares these, so one student who imports one is enough to stop the grading.
     promised = {
         name
         for work in (submissions if declared else ())
         for name in _absent(_imports(work)) - _local_names(bundle, work)
-        if any(provides(each, name) for each in declared)
+        if declared_as(name)
     }
     if not (missing := sorted(needed | promised)):
         return
-    names = {
-        module: next(
-            (line for library, line in declared.items() if provides(library, module)),
-            install_name(module),
-        )
-        for module in missing
-    }
+    names = {module: declared_as(module) or install_name(module) for module in missing}
     command = shlex.join([sys.executable, "-m", "pip", "install"])
     lines = [
         f"{bundle.name} needs {', '.join(missing)}, which this Python lacks, so nobody was graded."

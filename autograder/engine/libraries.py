@@ -4,6 +4,7 @@ import importlib.util
 import re
 import sys
 from collections.abc import Iterable
+from importlib import metadata
 
 OUR_NAME = "notebook-autograder"
 
@@ -27,9 +28,9 @@ _COMMON = {
     *("statsmodels", "sympy", "tensorflow", "torch", "torchvision", "tqdm", "xarray", "xgboost"),
 }
 
-# The template is unconfined and students choose what they import, so it loads only these. They
-# survive a fork, and importing them changes no setting that a grade could depend on.
-_WARMABLE = {
+# Library -> its submodules. The fork server is unconfined and students choose what they import, so
+# it loads only these. They survive a fork, and change no setting that a grade could depend on.
+_PRELOADABLE = {
     "PIL": "Image",
     "ipywidgets": "",
     "matplotlib": "pyplot",
@@ -60,14 +61,14 @@ def top_level(module: str) -> str:
     return module.partition(".")[0]
 
 
-def warmable(modules: set[str]) -> set[str]:
-    """What the template may load ahead of code that imports `modules`."""
+def safe_to_preload(modules: set[str]) -> set[str]:
+    """What the fork server may load ahead of code that imports `modules`."""
     safe = set()
     for module in modules:
         top, _, rest = module.partition(".")
         safe |= _DEPENDENCIES.get(top, set())
-        if top in _WARMABLE:
-            safe.add(module if rest in _WARMABLE[top].split() else top)
+        if top in _PRELOADABLE:
+            safe.add(module if rest in _PRELOADABLE[top].split() else top)
     return safe
 
 
@@ -80,14 +81,8 @@ def loaded_by_plotting(code: str) -> set[str]:
 
 def installed_for(modules: Iterable[str]) -> list[str]:
     """The installed libraries that hold these modules, apart from otter and ourselves."""
-    from importlib import metadata
-
-    tops = set(map(top_level, modules)) - {
-        *sys.stdlib_module_names,
-        "otter",
-        "refcheck",
-        "__main__",
-    }
+    left_out = {*sys.stdlib_module_names, "otter", "refcheck", "__main__"}
+    tops = set(map(top_level, modules)) - left_out
     found = {top for top in tops if any(metadata.distributions(name=top))}
     # Reading every library's list of files is slow, and most are named after their module.
     if others := {top for top in tops - found if importlib.util.find_spec(top)}:
@@ -97,7 +92,7 @@ def installed_for(modules: Iterable[str]) -> list[str]:
 
 
 def install_name(module: str) -> str | None:
-    """None for a name that may as well be a file of the course, or a stranger's package."""
+    """None for an unknown module: it may be a course's file, and pip might fetch a stranger's."""
     return _INSTALLED_AS.get(module, module) if module in _COMMON else None
 
 

@@ -32,10 +32,8 @@ class Limits:
     def derive(cls, manifest: "Manifest", timeout: float | None = None) -> "Limits":
         """Defaults from the solution's run; `timeout` replaces the limit on a cell or test."""
         slowest, peak = manifest.slowest_step_seconds, manifest.peak_memory_mb
-        step = (
-            UNKNOWN_STEP_SECONDS if slowest is None else max(MIN_STEP_SECONDS, SLOWNESS * slowest)
-        )
-        step = timeout or step
+        usual = UNKNOWN_STEP_SECONDS if slowest is None else SLOWNESS * slowest
+        step = timeout or max(MIN_STEP_SECONDS, usual)
         return cls(
             step_seconds=step,
             submission_seconds=max(60, 15 * step) + SLOWNESS * (manifest.total_seconds or 0),
@@ -49,6 +47,6 @@ class ProcessStopped(BaseException):
     Not an `Exception`, so that no test can swallow it.
     """
 
-    def __init__(self, trouble: FailureKind) -> None:
-        super().__init__(trouble)
-        self.trouble = trouble
+    def __init__(self, kind: FailureKind) -> None:
+        super().__init__(kind)
+        self.kind = kind

@@ -4,12 +4,14 @@ Messages are MessagePack behind a four-byte length. Replies are untrusted, so th
 size and decoded against these types; values inside them go through `refcheck.plain`.
 """
 
+import struct
 from typing import Any, Literal
 
 import msgspec
 
-from autograder.engine.framing import LENGTH
 from refcheck.attempt import CallResult, Raised
+
+LENGTH = struct.Struct("!I")
 
 
 class Message(msgspec.Struct, tag=True, frozen=True, array_like=True):
@@ -18,7 +20,7 @@ class Message(msgspec.Struct, tag=True, frozen=True, array_like=True):
 
 class Begin(Message, frozen=True):
     seed: int
-    # Names that reference checks take, whose definitions are to be followed.
+    # The names that reference checks take. The kernel counts how often each is defined.
     watched: list[str]
     # Otter's `seed` and `seed_variable`.
     cell_seed: int | None
@@ -32,14 +34,14 @@ class RunCell(Message, frozen=True):
 
 
 class Resume(Message, frozen=True):
-    """The check that the cell asked for is over. These figures cover its public tests only."""
+    """The check that the cell asked for is over. These numbers cover its public tests only."""
 
     passed: bool = True
     score: float = 0.0
     possible: float = 0.0
 
 
-class Look(Message, frozen=True):
+class GetValue(Message, frozen=True):
     name: str
 
 
@@ -58,7 +60,7 @@ class RunTest(Message, frozen=True):
     source: str
     path: str
     index: int
-    # Starts a check, for which otter would execute the test file afresh.
+    # The first test of a check. As in otter, each check executes the test file again.
     first: bool
 
 
@@ -73,7 +75,7 @@ class CellDone(Message, frozen=True):
     text: str
     figures: list[bytes]
     # The cell left a thread or a process running.
-    lingers: bool
+    left_running: bool
     out_of_memory: bool
 
 
@@ -83,7 +85,7 @@ class CheckAsked(Message, frozen=True):
     question: str | None
 
 
-class Looked(Message, frozen=True):
+class GotValue(Message, frozen=True):
     is_callable: bool
     value: Any
 
@@ -97,8 +99,8 @@ class Tested(Message, frozen=True):
     message: str
 
 
-Request = Begin | RunCell | Resume | Look | Call | RunDoctest | RunTest
-Reply = Ready | CellDone | CheckAsked | Looked | Called | Tested
+Request = Begin | RunCell | Resume | GetValue | Call | RunDoctest | RunTest
+Reply = Ready | CellDone | CheckAsked | GotValue | Called | Tested
 
 decode_request = msgspec.msgpack.Decoder(Request).decode
 _decode_reply = msgspec.msgpack.Decoder(Reply).decode

@@ -33,7 +33,7 @@ REACHING = [
     "open(FOLDER + '/class/classmate.ipynb').read()",
     "os.listdir(FOLDER + '/out')",
     "os.listdir('..')",
-    "open(PACKAGE + '/bundle.py').read()",
+    "open(PACKAGE + '/__init__.py').read()",
     "os.symlink(NOTES, 'link'); open('link').read()",
     "os.link(NOTES, 'hard')",
     "subprocess.run(['cat', NOTES], check=True)",

@@ -13,6 +13,7 @@ from support import COMMAND, ROOT, autograder, ols_notebook, read_results, write
 
 from autograder.engine.limits import Limits
 from autograder.engine.process import scratch
+from autograder.engine.process.connection import Connection
 from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor.engine import Engine
 from autograder.model.bundle import Bundle
@@ -22,12 +23,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these tests rea
 
 NO_TESTS = Bundle({})
 SMALL = Limits(step_seconds=20, memory_mb=200, file_mb=8, disk_mb=24, processes=12)
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(EngineSettings()) as engine:
-        yield engine
 
 
 def run(engine, *cells, limits=SMALL, files=None):
@@ -142,11 +137,11 @@ def test_a_dead_fork_server_is_our_fault_and_is_replaced(engine):
     server = psutil.Process(int(printed(engine, "import os; print(os.getppid())")))
     with (
         pytest.raises(RuntimeError, match="was killed"),
-        engine.launcher.start({}, SMALL) as connection,
+        engine.launcher.start({}, SMALL) as (channel, watchdog),
     ):
-        fork = psutil.Process(connection.watchdog.pid)
+        fork = psutil.Process(watchdog.pid)
         server.kill()
-        connection.exchange(b"", until=60)
+        Connection(channel, watchdog).exchange(b"", until=60)
     wait_until(lambda: not alive([fork]))
     assert printed(engine, "print('on')") == "on"
 
@@ -190,7 +185,7 @@ def test_in_a_container_root_becomes_another_user(monkeypatch, tmp_path, abi):
     ],
 )
 def test_nothing_is_left_when_the_grader_is_killed(ols_bundle, tmp_path, how, options, method):
-    # A spawned process is unconfined, and is followed only while it stays in the family.
+    # A spawned process is unconfined, and is found only through its parent or its group.
     orphan = "(setsid sleep 600 &)" if method == "fork" else "(sleep 600 &)"
     cell = f"import os\nos.system('{orphan}; setsid sleep 600 & echo $! > begun; wait')"
     write_class(tmp_path / "class", {name: ols_notebook(before=[cell]) for name in "ab"})

@@ -1,4 +1,4 @@
-"""What stops a class before anyone is graded, and what the template warms."""
+"""What stops a class before anyone is graded, and what the fork server preloads."""
 
 import pytest
 from otter_support import doctest_file, notebook, write_bundle
@@ -83,18 +83,18 @@ def test_a_missing_library_is_named_with_its_install_command(entries, students, 
         ({"environment.yml": "{"}, ["import geopandas"]),
     ],
 )
-def test_what_no_grade_rests_on_stops_nobody(entries, students):
+def test_an_import_that_no_grade_needs_stops_nothing(entries, students):
     assert prepare(entries, *students) == ("otter.test_files",)
 
 
-def test_only_known_libraries_that_tests_or_most_students_import_are_warmed():
+def test_only_known_libraries_that_tests_or_most_students_import_are_preloaded():
     common = "import pandas as pd, antigravity\nfrom scipy import stats\nimport numpy.f2py.__main__"
-    warm = prepare(exception_test("import matplotlib.pyplot"), common, common, "import requests")
+    found = prepare(exception_test("import matplotlib.pyplot"), common, common, "import requests")
     expected = {"matplotlib.pyplot", "numpy", "pandas", "scipy", "scipy.stats"}
-    assert set(warm) == {"otter.test_files", *expected}
+    assert set(found) == {"otter.test_files", *expected}
 
 
-def test_matplotlib_is_warmed_for_a_class_that_plots_through_pandas():
+def test_matplotlib_is_preloaded_for_a_class_that_plots_through_pandas():
     assert "matplotlib.pyplot" in prepare({}, "import pandas\n\ntable.plot.bar()")
 
 
@@ -126,12 +126,12 @@ def test_grade_says_so_before_grading_anyone(tmp_path, entries, named):
     assert not (tmp_path / "out" / "grades.csv").exists()
 
 
-def test_a_warm_library_carries_nothing_from_one_student_to_the_next(tmp_path):
+def test_a_preloaded_library_carries_nothing_from_one_student_to_the_next(tmp_path):
     work = notebook(
-        "import sys\nwas_warm = 'scipy.stats' in sys.modules",
+        "import sys\nwas_loaded = 'scipy.stats' in sys.modules",
         "import pandas as pd\nfrom scipy import stats",
         "fresh = pd.options.display.precision == 6 and not hasattr(stats, 'left_behind')",
-        "answer = 42 * (was_warm and fresh)",
+        "answer = 42 * (was_loaded and fresh)",
         "pd.options.display.precision = stats.left_behind = 2",
     )
     bundle = write_bundle(tmp_path / "lab.zip", TESTS)

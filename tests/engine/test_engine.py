@@ -6,8 +6,6 @@ from dataclasses import asdict, replace
 import pytest
 
 from autograder.engine.limits import Limits
-from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor.engine import Engine
 from autograder.model.bundle import RECORDS, Bundle, Manifest
 from autograder.model.storage import to_json
 from autograder.model.submission import Cell, Submission
@@ -49,12 +47,6 @@ LIMITS = Limits(step_seconds=0.5)
 
 def notebook(*sources, files=None):
     return Submission(tuple(Cell("code", source) for source in (START, *sources)), files or {})
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(EngineSettings()) as warm:
-        yield warm
 
 
 @pytest.fixture(scope="module")
@@ -161,7 +153,7 @@ def test_skipping_the_closing_demonstrations_changes_nothing(engine, bundle):
     fails, sets = "raise KeyError", "scale = 1"
     manifest = Manifest(release=notebook(fails, sets, WRONG).cells)
     released = replace(bundle, entries=bundle.entries | {"autograder.json": to_json(manifest)})
-    disguised = "def mend():\n    vars(sys.modules['__main__'])['to' + 'tal'] = scaled"
+    disguised = "def redefine():\n    vars(sys.modules['__main__'])['to' + 'tal'] = scaled"
     opening = ["def scaled(v): return scale * sum(v)", disguised, TOTAL, CHECK]
 
     def outcome(*closing):
@@ -172,4 +164,4 @@ def test_skipping_the_closing_demonstrations_changes_nothing(engine, bundle):
     assert outcome(fails, "mine = 1") == (3, [])
     assert outcome(sets, "print(scale)", "1 / 0") == (3, ["1 / 0"])
     assert outcome(fails, WRONG) == (0, [fails])
-    assert outcome(sets, "mend()") == (3, [])
+    assert outcome(sets, "redefine()") == (3, [])

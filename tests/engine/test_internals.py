@@ -18,9 +18,10 @@ from autograder.engine.kernel import shell
 
 ADDED_TO_THE_SHELL = {
     "notebook_builtins",
+    "after_statement",
     "keep_output",
     "run",
-    "_mend_streams",
+    "_restore_streams",
     "_defines_new_name",
 }
 

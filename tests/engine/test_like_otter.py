@@ -32,7 +32,8 @@ def question(name, solution, *tests, settings="points: 2"):
 def exception_test(name, parameters, check, hidden=False):
     signature = f"test_{name}({parameters})"
     call = signature.replace("env", "globals()")
-    return "# HIDDEN\n" * hidden + f"def {signature}:\n    assert {check}\n\n{call}"
+    source = f"def {signature}:\n    assert {check}\n\n{call}"
+    return f"# HIDDEN\n{source}" if hidden else source
 
 
 DOCTESTS = notebook(

@@ -1,4 +1,4 @@
-"""Undoes what a cell did to the interpreter itself, which later cells and tests would pay for."""
+"""Undoes changes to the interpreter, such as an alarm, that would break later cells and tests."""
 
 import builtins
 import faulthandler

@@ -14,7 +14,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from autograder.engine import protocol
-from autograder.engine.framing import LENGTH
 from autograder.engine.kernel.interpreter_state import InterpreterState
 from autograder.engine.kernel.shell import NotebookShell
 from autograder.engine.seeding import seed_global_generators, seed_new_generators
@@ -25,7 +24,7 @@ from refcheck.attempt import as_plain, attempt, clip, describe
 MAX_TEST_MESSAGE = 4000
 # With less than this left after a MemoryError, later cells would fail through no fault of theirs.
 SPARE_MEMORY = 128 << 20
-_WARM_UP_PLOT = """
+_FIRST_PLOT = """
 import matplotlib.pyplot as plt
 plt.subplots(2)[1][0].scatter([0, 1], [0, 1], label="points")
 plt.plot([0, 1], label="line")
@@ -45,9 +44,11 @@ class Kernel:
     def __init__(self, imports: Iterable[str], home: str) -> None:
         self.shell = NotebookShell.create(home)
         self.names: dict[str, Any] = self.shell.user_ns
-        self.definitions: dict[str, tuple[int, Any]] = {}
+        # By watched name: how often it was defined, its last function, and its last value.
+        self.versions: dict[str, int] = {}
+        self.functions: dict[str, Any] = {}
         self.bound: dict[str, Any] = {}
-        self.given_names: dict[str, Any] | None = None
+        self.check_globals: dict[str, Any] | None = None
         replace_notebook_class(self._grader_class())
         with self.shell.notebook_builtins():
             for name in imports:
@@ -57,9 +58,9 @@ class Kernel:
         # A notebook that imports or patches refcheck gets a copy of its own.
         for name in [name for name in sys.modules if name.partition(".")[0] == "refcheck"]:
             del sys.modules[name]
-        # The first use of anything loads more modules and fills caches.
+        # The first cell and the first plot load more modules, so run them once for all forks.
         before = dict(self.names)
-        self.shell.run(_WARM_UP_PLOT if "matplotlib.pyplot" in sys.modules else "pass")
+        self.shell.run(_FIRST_PLOT if "matplotlib.pyplot" in sys.modules else "pass")
         self.names.clear()
         # Otter's own cells leave these two behind, and notebooks come to rely on that.
         self.names.update(before, sys=sys, logging=logging)
@@ -77,8 +78,8 @@ class Kernel:
         self._answer_requests()
 
     def _answer_requests(self) -> protocol.Resume:
-        while header := self.incoming.read(LENGTH.size):
-            request = protocol.decode_request(self.incoming.read(*LENGTH.unpack(header)))
+        while header := self.incoming.read(protocol.LENGTH.size):
+            request = protocol.decode_request(self.incoming.read(*protocol.LENGTH.unpack(header)))
             if isinstance(request, protocol.Resume):
                 return request
             with self.shell.notebook_builtins():
@@ -94,11 +95,9 @@ class Kernel:
                 return self._begin(request)
             case protocol.RunCell():
                 return self._run_cell(request)
-            case protocol.Look(name):
-                value = self._find(name)
-                return protocol.Looked(
-                    callable(value), None if callable(value) else as_plain(value)
-                )
+            case protocol.GetValue(name):
+                is_callable = callable(value := self._find(name))
+                return protocol.GotValue(is_callable, None if is_callable else as_plain(value))
             case protocol.Call(name, arguments, draws):
                 return protocol.Called(attempt(self._find(name), arguments, draws))
             case protocol.RunDoctest() | protocol.RunTest():
@@ -128,10 +127,10 @@ class Kernel:
         error = self.shell.run(request.source, request.definitions_only)
         self.interpreter.restore()
         return protocol.CellDone(
-            self._versions(),
+            self.versions,
             describe(error) if error else None,
             *self.shell.output.take(),
-            lingers=_background_work() > background,
+            left_running=_background_work() > background,
             out_of_memory=isinstance(error, MemoryError) and not _has_spare_memory(),
         )
 
@@ -145,23 +144,20 @@ class Kernel:
             if value is self.bound.get(name):
                 continue
             self.bound[name] = value
-            version, _ = self.definitions.get(name, (0, None))
-            borrowed = version and isinstance(statement, ast.ImportFrom) and not self._is_own(value)
-            if callable(value) and not borrowed:
-                self.definitions[name] = version + 1, value
+            version = self.versions.get(name, 0)
+            is_import = version and isinstance(statement, ast.ImportFrom)
+            if callable(value) and (not is_import or self._is_in_submission(value)):
+                self.versions[name], self.functions[name] = version + 1, value
 
-    def _is_own(self, value: Any) -> bool:
+    def _is_in_submission(self, value: Any) -> bool:
         module = sys.modules.get(getattr(value, "__module__", None) or "builtins")
         return str(getattr(module, "__file__", "")).startswith(self.folder)
 
-    def _versions(self) -> dict[str, int]:
-        return {name: version for name, (version, _) in self.definitions.items()}
-
     def _find(self, name: str) -> Any:
-        return self.definitions[name][1] if name in self.definitions else self.names.get(name)
+        return self.functions.get(name, self.names.get(name))
 
     def _run_test(self, request: protocol.RunDoctest | protocol.RunTest) -> tuple[bool, str]:
-        names = self.names if self.given_names is None else self.given_names
+        names = self.names if self.check_globals is None else self.check_globals
         if isinstance(request, protocol.RunDoctest):
             return run_doctest(request.name, request.body, names)
         if request.first:
@@ -172,10 +168,10 @@ class Kernel:
         if (os.getpid(), threading.get_ident()) != self.owner:
             return None
         self._note_definitions(None)
-        self.given_names = names
-        self.channel.sendall(protocol.frame(protocol.CheckAsked(self._versions(), question)))
+        self.check_globals = names
+        self.channel.sendall(protocol.frame(protocol.CheckAsked(self.versions, question)))
         public = self._answer_requests()
-        self.given_names = None
+        self.check_globals = None
         return _CheckResult(
             name=question,
             passed_all=public.passed,

@@ -28,6 +28,10 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
+def _do_nothing(*args: Any, **kwargs: Any) -> None:
+    pass
+
+
 class OutputBuffer(io.TextIOBase):
     """Keeps the start of what a cell shows, and drops the rest."""
 
@@ -66,9 +70,7 @@ class OutputBuffer(io.TextIOBase):
 
 class _LastValue(DisplayHook):
     shell: Any
-
-    def write_output_prompt(self) -> None:
-        pass
+    write_output_prompt = _do_nothing
 
     def quiet(self) -> bool:
         return bool(self.shell.source.rstrip().endswith(";"))
@@ -82,12 +84,10 @@ class _LastValue(DisplayHook):
 
 class _Displayed(DisplayPublisher):
     shell: Any
+    clear_output = _do_nothing
 
     def publish(self, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         self.shell.output.show(data)
-
-    def clear_output(self, wait: bool = False) -> None:
-        pass
 
 
 class NotebookShell(InteractiveShell):
@@ -97,7 +97,8 @@ class NotebookShell(InteractiveShell):
     source = ""
     definitions_only = False
     error: BaseException | None = None
-    after_statement: Callable[[ast.stmt], None]
+    after_statement: Callable[[ast.stmt], None] = _do_nothing
+    enable_gui = init_virtualenv = _do_nothing
 
     @classmethod
     def create(cls, home: str) -> "NotebookShell":
@@ -109,7 +110,6 @@ class NotebookShell(InteractiveShell):
             displayhook_class=_LastValue,
             display_pub_class=_Displayed,
         )
-        shell.after_statement = lambda statement: None
         for name in INSTALLERS:
             shell.magics_manager.register_function(lambda line: None, magic_name=name)
         shell.keep_output("none")
@@ -129,36 +129,33 @@ class NotebookShell(InteractiveShell):
     def run(self, source: str, definitions_only: bool = False) -> BaseException | None:
         """Run a cell and return its first error."""
         self.source, self.definitions_only, self.error = source, definitions_only, None
-        self._mend_streams()
+        self._restore_streams()
         result = self.run_cell(source, store_history=True)
-        self._mend_streams()
+        self._restore_streams()
         self.error = self.error or result.error_before_exec or result.error_in_exec
         return self.error
 
-    def _mend_streams(self) -> None:
-        """A notebook's own redirection stays for as long as it can be written to."""
+    def _restore_streams(self) -> None:
+        """Points stdout and stderr at our buffers, unless a cell sent them to an open file."""
         for name, ours in ("stdout", self.output), ("stderr", OutputBuffer()):
             stream = getattr(sys, name, None)
             is_broken = not hasattr(stream, "write") or getattr(stream, "closed", False)
-            if (
-                is_broken
-                or isinstance(stream, OutputBuffer)
-                or stream is getattr(sys, f"__{name}__")
-            ):
+            is_default = isinstance(stream, OutputBuffer) or stream is getattr(sys, f"__{name}__")
+            if is_broken or is_default:
                 setattr(sys, name, ours)
 
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, *, interactivity: str, **options: Any
     ) -> bool:
-        """Like Jupyter, but the cell goes on after a line written for another machine.
+        """Like Jupyter, but the cell goes on after a missing module or magic.
 
-        Such a line fails for want of a module or a magic. After any other error, only the cell's
+        `from google.colab import drive` is an example. After any other error, only the cell's
         imports still run, and its new definitions if a file or the keyboard was missing.
         """
-        result, failed, elsewhere = options["result"], False, False
+        result, failed, lacks_module = options["result"], False, False
         for statement in nodelist:
             if not isinstance(statement, _IMPORTS):
-                cut_short = failed and not elsewhere
+                cut_short = failed and not lacks_module
                 if cut_short and not isinstance(self.error, OSError | EOFError):
                     continue
                 if (cut_short or self.definitions_only) and not self._defines_new_name(statement):
@@ -167,7 +164,7 @@ class NotebookShell(InteractiveShell):
             if await super().run_ast_nodes([statement], cell_name, mode, **options):
                 error = result.error_in_exec or result.error_before_exec
                 self.error, failed = self.error or error, True
-                elsewhere = elsewhere or isinstance(error, ImportError | UsageError)
+                lacks_module = lacks_module or isinstance(error, ImportError | UsageError)
             self.after_statement(statement)
         return failed
 
@@ -187,24 +184,14 @@ class NotebookShell(InteractiveShell):
     def enable_matplotlib(self, gui: str | None = None) -> Any:
         return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
-    def enable_gui(self, gui: str | None = None) -> None:
-        pass
-
     def ask_exit(self) -> NoReturn:
         raise SystemExit
 
     # Tracebacks and output history are slow to make, grow without bound, and are never read.
-
-    def showtraceback(self, *args: Any, **kwargs: Any) -> None:
-        pass
-
-    showsyntaxerror = showindentationerror = showtraceback
+    showtraceback = showsyntaxerror = showindentationerror = _do_nothing
 
     def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         return {}
 
     def _tee(self, channel: str) -> Any:
         return contextlib.nullcontext()
-
-    def init_virtualenv(self) -> None:
-        pass

@@ -1,42 +1,33 @@
 """The supervisor's connection to one student's process. It enforces the limits while it waits."""
 
+import math
 import socket
 import time
 
-from autograder.engine.framing import LENGTH
-from autograder.engine.limits import Limits, ProcessStopped
-from autograder.engine.process.scratch import ScratchFolder
+from autograder.engine.limits import ProcessStopped
 from autograder.engine.process.watchdog import Watchdog
+from autograder.engine.protocol import LENGTH
 from autograder.model.results import FailureKind
 
 POLL_SECONDS = 0.05
 # A tight limit on memory is polled more often, so that it is not passed by much.
 POLL_SECONDS_PER_MB = 0.00004
 MIN_WAIT_SECONDS = 0.001
-# What a submission might write between two polls.
-QUICKLY_WRITTEN_BYTES = 256 << 20
 MAX_REPLY_BYTES = 48 << 20
 READ_BYTES = 1 << 16
 
 
 class Connection:
-    def __init__(
-        self,
-        channel: socket.socket,
-        pid: int,
-        limits: Limits,
-        scratch: ScratchFolder,
-        user: int | None,
-    ) -> None:
-        self.channel, self.watchdog = channel, Watchdog(pid, limits, scratch, user)
+    def __init__(self, channel: socket.socket, watchdog: Watchdog) -> None:
+        self.channel, self.watchdog = channel, watchdog
         # Time charged so far, which leaves out waiting for a busy machine.
         self.seconds = 0.0
-        self._interval = min(POLL_SECONDS, POLL_SECONDS_PER_MB * max(limits.memory_mb, 250))
+        memory_mb = max(watchdog.limits.memory_mb, 250)
+        self._interval = min(POLL_SECONDS, POLL_SECONDS_PER_MB * memory_mb)
         # Time that the watchdog has charged, and time waited since it last polled.
         self._charged = self._waited = 0.0
-        self._is_near_limit = scratch.disk_allowance(limits.disk_mb) < QUICKLY_WRITTEN_BYTES
 
-    def exchange(self, request: bytes, until: float, deadline: float | None = None) -> bytes:
+    def exchange(self, request: bytes, until: float, deadline: float = math.inf) -> bytes:
         """Send a framed request and return the reply's body, or raise `ProcessStopped`.
 
         The process may run until `self.seconds` reaches `until`, or `time.monotonic()` reaches
@@ -47,7 +38,7 @@ class Connection:
             if self._waited >= self._interval:
                 self._poll()
             started = time.monotonic()
-            if self.seconds > until or (deadline is not None and started > deadline):
+            if self.seconds > until or started > deadline:
                 raise ProcessStopped(FailureKind.TIMEOUT)
             self.channel.settimeout(max(self._interval - self._waited, MIN_WAIT_SECONDS))
             try:
@@ -63,7 +54,7 @@ class Connection:
                 raise ProcessStopped(FailureKind.CRASH) from None
             self._waited += time.monotonic() - started
         self.seconds = max(self.seconds, self._charged + min(self._waited, self._interval))
-        if self._is_near_limit:
+        if self.watchdog.is_near_limit:
             # Otherwise the next cell or test would be blamed for what this one did at its end.
             self.watchdog.enforce()
         return bytes(memoryview(reply)[LENGTH.size :])
@@ -72,7 +63,6 @@ class Connection:
         processes = self.watchdog.enforce()
         self._charged += self.watchdog.charge(processes, self._waited, self._interval)
         self.seconds, self._waited = max(self.seconds, self._charged), 0.0
-        self._is_near_limit |= self.watchdog.is_near_limit
 
 
 def _is_whole(reply: bytearray) -> bool:

@@ -1,4 +1,4 @@
-"""The warm process from which each submission is forked. It never sees hidden data.
+"""Imports libraries once, then forks a process for each run. It never sees hidden data.
 
 For each run the supervisor sends the limits and a channel, and gets a line of JSON. It then sends
 a byte to end the run, and gets another line. When the supervisor goes, the fork server clears up.
@@ -13,14 +13,10 @@ import signal
 import socket
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from autograder.engine.process import scratch
 from autograder.engine.sandbox import python_access, rlimits
-
-if TYPE_CHECKING:
-    from autograder.engine.kernel.server import Kernel
-    from autograder.engine.sandbox.linux import LinuxSandbox
 
 READY = b"."
 MAX_MESSAGE = 1 << 16
@@ -56,7 +52,17 @@ class ForkServer:
             Path("/proc/self/oom_score_adj").write_text("1000")
         if self.user:
             python_access.reach_python_by_descriptor()
-        self.sandbox, self.kernel = _warm_up(config)
+        # Imported late: after the change above, and never by the supervisor.
+        from autograder.engine.kernel.server import Kernel
+
+        if is_confined := config["abi"] is not None:
+            from autograder.engine.sandbox import linux, multiprocessing_patch
+
+            multiprocessing_patch.keep_private()
+        self.kernel = Kernel(config["imports"], config["home"])
+        self.sandbox = None
+        if is_confined:
+            self.sandbox = linux.LinuxSandbox(self.scratch, config["abi"], self.user)
         self.protections = json.dumps(self.sandbox.protections if self.sandbox else []).encode()
         # Keeps the collector from touching, and so copying, the shared pages.
         gc.freeze()
@@ -76,7 +82,7 @@ class ForkServer:
         pid = os.fork()
         if pid == 0:
             ours.close()
-            self._run_in_child(theirs, channel, limits)
+            self._run_fork(theirs, channel, limits)
         theirs.close()
         os.close(channel)
         try:
@@ -86,16 +92,12 @@ class ForkServer:
                 raise RuntimeError(f"a fork could not be set up: {report.decode() or 'it died'}")
             self.control.sendall(b"[%d, %b]\n" % (pid, self.protections))
             if listeners and self.sandbox:
-                self.sandbox.syscall_handler(listeners[0], pid, limits["file_mb"] << 20).serve(
-                    self.control
-                )
+                self.sandbox.serve(listeners[0], pid, limits["file_mb"] << 20, self.control)
             self.control.recv(1)
         finally:
-            _end_all(pid)
+            _kill_children(pid)
 
-    def _run_in_child(
-        self, report: socket.socket, channel: int, limits: dict[str, int]
-    ) -> NoReturn:
+    def _run_fork(self, report: socket.socket, channel: int, limits: dict[str, int]) -> NoReturn:
         try:
             self.control.close()
             os.setpgid(0, 0)
@@ -118,19 +120,7 @@ class ForkServer:
             os._exit(1)
 
 
-def _warm_up(config: dict[str, Any]) -> tuple["LinuxSandbox | None", "Kernel"]:
-    from autograder.engine.kernel.server import Kernel
-
-    if config["abi"] is None:
-        return None, Kernel(config["imports"], config["home"])
-    from autograder.engine.sandbox import linux, multiprocessing_patch
-
-    multiprocessing_patch.keep_private()
-    kernel = Kernel(config["imports"], config["home"])
-    return linux.LinuxSandbox(config["scratch"], config["abi"], config["user"]), kernel
-
-
-def _end_all(leader: int) -> None:
+def _kill_children(leader: int) -> None:
     """Returns once the fork server has no child left."""
     for kill in (os.killpg, os.kill):
         with contextlib.suppress(ProcessLookupError):
@@ -142,6 +132,6 @@ def _end_all(leader: int) -> None:
         while True:
             if os.waitpid(-1, os.WNOHANG) == (0, 0):
                 # Only an unconfined process can have left the group.
-                from autograder.engine.process.watchdog import family, kill_all
+                from autograder.engine.process.watchdog import kill_all, with_descendants
 
-                kill_all(family(os.getpid())[1:])
+                kill_all(with_descendants(os.getpid())[1:])

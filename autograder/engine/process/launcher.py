@@ -1,8 +1,12 @@
-"""Starts the fork server, and a fresh process from it for each run of a notebook."""
+"""Starts the fork server, and a fresh process from it for each run of a notebook.
+
+Keep NumPy out of its imports, so that the fork server can start while the worker loads NumPy.
+"""
 
 import contextlib
 import json
 import os
+import random
 import signal
 import site
 import socket
@@ -15,9 +19,9 @@ from typing import Any
 
 from autograder.engine.limits import Limits
 from autograder.engine.process import forkserver, scratch
-from autograder.engine.process.connection import Connection
 from autograder.engine.process.new_python import start_python
 from autograder.engine.process.spawn import Spawner, Start
+from autograder.engine.process.watchdog import Watchdog
 from autograder.engine.sandbox import requirements
 from autograder.engine.settings import EngineSettings
 
@@ -39,41 +43,44 @@ SPARE_USERS = range(62000, 65000)
 
 
 class Launcher:
-    """Returns at once; the fork server warms while the caller goes on."""
+    """Returns at once; the fork server imports its libraries while the caller goes on."""
 
     def __init__(self, settings: EngineSettings) -> None:
         confined = settings.confined
         if confined is True:
             requirements.require_confinement()
-        self._forks = requirements.can_fork() or (bool(confined) and sys.platform == "linux")
-        abi = requirements.landlock_abi() if confined and self._forks else None
-        self._user: int | None = None
-        if confined == "container" and self._forks and os.geteuid() == 0:
-            self._user = SPARE_USERS[int.from_bytes(os.urandom(4)) % len(SPARE_USERS)]
+        forks = requirements.can_fork() or (bool(confined) and sys.platform == "linux")
+        self._starter_class = _ForkServerClient if forks else Spawner
+        abi = requirements.landlock_abi() if confined and forks else None
+        user = None
+        if confined == "container" and forks and os.geteuid() == 0:
+            user = random.SystemRandom().choice(SPARE_USERS)
         self.protections: tuple[str, ...] = ()
-        # Closed to submissions but for their own folder, and removed even if we are killed.
+        # Submissions can open only their own folder in it. It is removed even if we are killed.
         self.home = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         self._starter: _ForkServerClient | Spawner | None = None
         try:
-            self.home.chmod(0o711 if self._user else 0o700)
-            self._scratch = scratch.ScratchFolder(self.home, self._user)
+            self.home.chmod(0o711 if user else 0o700)
+            self._scratch = scratch.ScratchFolder(self.home, user)
             self._config = {
                 "imports": settings.imports,
                 "home": str(self.home),
                 "scratch": str(self._scratch.path),
                 "abi": abi,
-                "user": self._user,
+                "user": user,
             }
-            self._starter = self._new_starter()
+            self._starter = self._starter_class(self._start_python)
         except BaseException:
             self.close()
             raise
 
     @contextlib.contextmanager
-    def start(self, files: Mapping[str, bytes], limits: Limits) -> Iterator[Connection]:
+    def start(
+        self, files: Mapping[str, bytes], limits: Limits
+    ) -> Iterator[tuple[socket.socket, Watchdog]]:
         """A process in a folder that holds just `files`. Later runs see nothing of it."""
         self._scratch.clear()
-        starter = self._starter = self._starter or self._new_starter()
+        starter = self._starter = self._starter or self._starter_class(self._start_python)
         ours, theirs = socket.socketpair()
         with ours:
             with theirs, self._replaced_on_failure():
@@ -82,7 +89,7 @@ class Launcher:
             try:
                 # Not earlier: libraries load unconfined, and would read settings from these files.
                 self._scratch.fill(files)
-                yield Connection(ours, pid, limits, self._scratch, self._user)
+                yield ours, Watchdog(pid, limits, self._scratch)
             finally:
                 with self._replaced_on_failure():
                     starter.end_run()
@@ -108,9 +115,6 @@ class Launcher:
         starter, self._starter = self._starter, None
         if starter:
             starter.close()
-
-    def _new_starter(self) -> "_ForkServerClient | Spawner":
-        return (_ForkServerClient if self._forks else Spawner)(self._start_python)
 
     def _start_python(
         self, function: Callable[..., Any], config: dict[str, Any], **options: Any

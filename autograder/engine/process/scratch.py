@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import itertools
 import os
 import shutil
 import stat
@@ -11,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 # Larger files are kept between runs, since comparing is much faster than writing.
-KEPT_BYTES = 1 << 20
+MIN_KEPT_BYTES = 1 << 20
 CHUNK_BYTES = 1 << 18
 # Even an empty file uses up part of a disk.
 ENTRY_BYTES = 4096
@@ -20,22 +19,20 @@ _UNUSABLE_NAME = {errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR, errno.EISDIR,
 
 
 class ScratchFolder:
+    """`user` is the id that submissions run under, if it is not ours."""
+
     def __init__(self, home: Path, user: int | None) -> None:
-        self.path, self._store, self._user = home / "submission", home / "kept", user
+        self.path, self._store, self.user = home / "submission", home / "kept", user
         self.given_bytes = self.free_at_start = self.room_at_start = 0
         self._kept: dict[str, Path] = {}
-        self._numbers = itertools.count()
         self._store.mkdir(0o700)
         self.clear()
 
     def clear(self) -> None:
-        try:
-            empty(self.path)
-        except FileNotFoundError:
-            self.path.mkdir(0o700)
+        empty(self.path)
         # Nothing of a run is left for the next, not even a date.
         os.utime(self.path)
-        self._hand_over(self.path)
+        self._chown(self.path)
 
     def fill(self, files: Mapping[str, bytes]) -> None:
         for name in self._kept.keys() - files.keys():
@@ -57,17 +54,17 @@ class ScratchFolder:
             path /= folder
             if not path.is_dir():
                 path.mkdir()
-                self._hand_over(path)
+                self._chown(path)
         path /= last
-        if len(data) < KEPT_BYTES or not self._link_kept_copy(name, data, path):
+        if len(data) < MIN_KEPT_BYTES or not self._link_kept_copy(name, data, path):
             # Where case is ignored, another name may have put a kept file here.
             path.unlink(missing_ok=True)
             path.write_bytes(data)
-        self._hand_over(path)
+        self._chown(path)
 
     def _link_kept_copy(self, name: str, data: bytes, path: Path) -> bool:
         """Contents are compared, because dates miss writes through a memory map."""
-        kept = self._kept.setdefault(name, self._store / str(next(self._numbers)))
+        kept = self._kept.setdefault(name, self._store / os.urandom(12).hex())
         with contextlib.suppress(FileNotFoundError):
             kept.chmod(0o644)
         kept.touch()
@@ -79,12 +76,12 @@ class ScratchFolder:
             return False
         return True
 
-    def _hand_over(self, path: Path) -> None:
-        if self._user:
-            os.chown(path, self._user, self._user)
+    def _chown(self, path: Path) -> None:
+        if self.user:
+            os.chown(path, self.user, self.user)
 
     def used_bytes(self) -> int:
-        """Bytes that the submission has added. If a folder is unreadable, the whole disk's loss."""
+        """Bytes that the submission added. If a folder is unreadable, all that the disk lost."""
         used, folders = -self.given_bytes, [str(self.path)]
         while folders:
             try:
@@ -99,17 +96,13 @@ class ScratchFolder:
                 return self.room_at_start - self.room()
         return used
 
-    def disk_allowance(self, limit_mb: int) -> int:
-        """A submission must not take the last of the disk from its classmates."""
-        return min(limit_mb << 20, self.free_at_start // 2)
-
     def room(self) -> int:
         """Free bytes plus free inodes, so that many empty files count too."""
         entries = os.statvfs(self._store).f_favail if hasattr(os, "statvfs") else 0
         return shutil.disk_usage(self._store).free + ENTRY_BYTES * entries
 
     def require_space(self) -> int:
-        """A full disk fails a submission's own writes, which must not cost it points."""
+        """The free bytes. Raises if others filled the disk, so failed writes cost no points."""
         free = shutil.disk_usage(self._store).free
         if free < MIN_FREE_BYTES and self.used_bytes() <= self.free_at_start // 2:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self._store.parent.parent))
@@ -117,13 +110,13 @@ class ScratchFolder:
 
 
 def empty(root: Path) -> None:
-    """Remove all that is in `root`, at any depth and with any modes, following no link.
+    """Make `root` an empty folder, whatever the depth and modes in it, following no link.
 
     Each folder's subfolders are moved up into `root` first, so that no path grows long.
     """
-    if not stat.S_ISDIR(root.lstat().st_mode):
+    if os.path.lexists(root) and not stat.S_ISDIR(root.lstat().st_mode):
         _unlink(root)
-        root.mkdir()
+    root.mkdir(0o700, exist_ok=True)
     root.chmod(0o700)
     folders = _remove_files(root)
     while folders:
@@ -140,7 +133,7 @@ def remove(root: Path) -> None:
 
 
 def _remove_files(folder: Path) -> list[Path]:
-    """Returns the subfolders, opened up."""
+    """Returns the subfolders, which it makes readable and writable."""
     folders = []
     for entry in list(os.scandir(folder)):
         if _is_folder(entry):

@@ -12,7 +12,7 @@ from typing import Any
 
 from autograder.engine.limits import Limits
 from autograder.engine.process import scratch
-from autograder.engine.process.watchdog import family, kill_all
+from autograder.engine.process.watchdog import kill_all, with_descendants
 from autograder.engine.sandbox import rlimits
 
 Start = Callable[..., "subprocess.Popen[bytes]"]
@@ -93,8 +93,8 @@ def serve(config: dict[str, Any]) -> None:
 
 def _kill(pid: int) -> None:
     """The process, its descendants, and the orphans in its group."""
-    doomed = family(pid)
+    processes = with_descendants(pid)
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-    kill_all(doomed)
+    kill_all(processes)

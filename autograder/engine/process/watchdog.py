@@ -12,25 +12,28 @@ from autograder.engine.limits import Limits, ProcessStopped
 from autograder.engine.process.scratch import ScratchFolder
 from autograder.model.results import FailureKind
 
-# Processes too short-lived to be measured must not buy unlimited time.
+# Each poll charges at least this share, since short-lived processes escape measurement.
 MIN_SHARE_CHARGED = 0.02
+# What a submission might write between two polls.
+QUICKLY_WRITTEN_BYTES = 256 << 20
 _WANTS_TO_RUN = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
 class Watchdog:
-    """Looks at the process `pid` and all that it started. `user` is theirs, if it is not ours."""
+    """Watches the process `pid` and all that it started."""
 
-    def __init__(self, pid: int, limits: Limits, scratch: ScratchFolder, user: int | None) -> None:
-        self.pid, self.limits, self.scratch, self.user = pid, limits, scratch, user
+    def __init__(self, pid: int, limits: Limits, scratch: ScratchFolder) -> None:
+        self.pid, self.limits, self.scratch = pid, limits, scratch
         self._peak_memory_mb = 0
-        self.is_near_limit = False
         self._cpu_seconds = 0.0
-        self._disk_bytes = scratch.disk_allowance(limits.disk_mb)
+        # A submission must not take the last of the disk from its classmates.
+        self._disk_bytes = min(limits.disk_mb << 20, scratch.free_at_start // 2)
+        self.is_near_limit = self._disk_bytes < QUICKLY_WRITTEN_BYTES
         self._count_files_below: float = scratch.room_at_start - self._disk_bytes / 2
 
     def enforce(self) -> list[psutil.Process]:
         """Raise `ProcessStopped` at any limit but time's, or return the living processes."""
-        pids = members(self.pid)
+        pids = process_group(self.pid)
         if len(pids) > self.limits.processes:
             raise ProcessStopped(FailureKind.PROCESSES)
         living, tasks = [], 0
@@ -40,7 +43,7 @@ class Watchdog:
                 if threads > 1 or process.status() != psutil.STATUS_ZOMBIE:
                     living.append(process)
         if self.pid not in (process.pid for process in living):
-            raise ProcessStopped(FailureKind.CRASH)  # A child of its own keeps the channel open.
+            raise ProcessStopped(FailureKind.CRASH)  # It died, but its child kept the socket open.
         if tasks > self.limits.processes:
             raise ProcessStopped(FailureKind.PROCESSES)
         memory_mb = self._measure_memory(living)
@@ -78,15 +81,15 @@ class Watchdog:
         return float(sum(seconds.values()) - seconds[self.pid]) if self.pid in seconds else 0.0
 
     def measure_peak_memory(self) -> int:
-        self._measure_memory(list(_existing(members(self.pid))))
+        self._measure_memory(list(_existing(process_group(self.pid))))
         return self._peak_memory_mb
 
     def _measure_memory(self, processes: list[psutil.Process]) -> int:
-        """In MB. Pages that several processes share count once, if that decides the matter."""
-        used = sum(_resident_bytes(process, shared_out=False) for process in processes) >> 20
+        """In MB. Pages that several processes share count once if the plain sum is too high."""
+        used = sum(_resident_bytes(process, split_shared=False) for process in processes) >> 20
         if len(processes) > 1 and used > self.limits.memory_mb:
             with self._as_their_user():
-                used = sum(_resident_bytes(each, shared_out=True) for each in processes) >> 20
+                used = sum(_resident_bytes(each, split_shared=True) for each in processes) >> 20
         self._peak_memory_mb = max(self._peak_memory_mb, used)
         return used
 
@@ -95,8 +98,8 @@ class Watchdog:
         room = self.scratch.room()
         if room < self._count_files_below:
             with self._as_their_user():
-                unnamed = sum(dict(_deleted_files(pids)).values())
-            left = self._disk_bytes - self.scratch.used_bytes() - unnamed
+                deleted = sum(dict(_deleted_files(pids)).values())
+            left = self._disk_bytes - self.scratch.used_bytes() - deleted
             if left < 0:
                 raise ProcessStopped(FailureKind.DISK)
             self.is_near_limit |= left < self._disk_bytes / 2
@@ -106,11 +109,11 @@ class Watchdog:
     @contextlib.contextmanager
     def _as_their_user(self) -> Iterator[None]:
         """Root in a container may not look into another user's processes."""
-        if not self.user:
+        if not self.scratch.user:
             yield
             return
         libc = ctypes.CDLL(None)
-        group, user = libc.setfsgid(self.user), libc.setfsuid(self.user)
+        group, user = libc.setfsgid(self.scratch.user), libc.setfsuid(self.scratch.user)
         try:
             yield
         finally:
@@ -118,10 +121,10 @@ class Watchdog:
             libc.setfsgid(group)
 
 
-def members(leader: int) -> list[int]:
-    """The leader's process group, which a confined process cannot leave."""
+def process_group(leader: int) -> list[int]:
+    """A confined process cannot leave its group, so this finds all of a submission's."""
     if sys.platform == "win32":
-        return [process.pid for process in family(leader)]
+        return [process.pid for process in with_descendants(leader)]
     found = []
     for pid in psutil.pids():
         with contextlib.suppress(OSError):
@@ -130,7 +133,7 @@ def members(leader: int) -> list[int]:
     return found
 
 
-def family(pid: int) -> list[psutil.Process]:
+def with_descendants(pid: int) -> list[psutil.Process]:
     try:
         parent = psutil.Process(pid)
         return [parent, *parent.children(recursive=True)]
@@ -164,8 +167,8 @@ def _is_awake(process: psutil.Process) -> bool:
     return False
 
 
-def _resident_bytes(process: psutil.Process, shared_out: bool) -> int:
-    if shared_out:
+def _resident_bytes(process: psutil.Process, split_shared: bool) -> int:
+    if split_shared:
         with contextlib.suppress(psutil.Error):
             memory = process.memory_full_info()
             return int(getattr(memory, "pss", memory.uss))

@@ -1,6 +1,6 @@
 """What a submission may read outside its own folder.
 
-Paths are named one by one. A whole prefix, or an entry of `sys.path`, may hold a course.
+Paths are named one by one, since a course may lie under `sys.prefix` or an entry of `sys.path`.
 """
 
 import os

@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import socket
 import struct
 import sys
 from collections.abc import Iterator
@@ -32,9 +33,8 @@ class LinuxSandbox:
         self.has_seccomp = requirements.has_seccomp()
         self._rules: Ruleset | None = None
         self._forks = 0
-        self._libc = ctypes.CDLL(None, use_errno=True)
-        self._drop_capabilities = self._libc.capset
-        self._prctl = self._libc.prctl
+        libc = ctypes.CDLL(None, use_errno=True)
+        self._capset, self._prctl = libc.capset, libc.prctl
         if abi:
             self._grants = list(read_grants())
             # A rule applies to an inode, and a /proc file keeps its inode only while it is open.
@@ -45,6 +45,7 @@ class LinuxSandbox:
             self._filter = (
                 seccomp_filters.own_user_filter() if user else seccomp_filters.notifying_filter()
             )
+            _ = self._filter.program  # Compiled once here, and not in each fork.
             seccomp_filters.base_filter().load()
 
     @property
@@ -76,7 +77,7 @@ class LinuxSandbox:
             os.setresuid(self.user, self.user, self.user)
             # Changing user hides a process's /proc folder from the process itself.
             self._prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)
-        if self._drop_capabilities(_CAPABILITIES_OF_SELF, _NO_CAPABILITIES):
+        if self._capset(_CAPABILITIES_OF_SELF, _NO_CAPABILITIES):
             raise OSError(ctypes.get_errno(), "capabilities cannot be dropped")
         if self._prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0):
             raise OSError(ctypes.get_errno(), "new privileges cannot be ruled out")
@@ -89,8 +90,9 @@ class LinuxSandbox:
         os.listdir(sys.modules["encodings"].__path__[0])
         return self._load_filter() if self.has_seccomp else None
 
-    def syscall_handler(self, listener: int, group: int, file_bytes: int) -> SyscallHandler:
-        return SyscallHandler(Listener(listener), group, self.scratch, file_bytes)
+    def serve(self, listener: int, group: int, file_bytes: int, control: socket.socket) -> None:
+        """Called in the fork server. Answers the fork's paused system calls until its run ends."""
+        SyscallHandler(Listener(listener), group, self.scratch, file_bytes).serve(control)
 
     def _load_filter(self) -> Listener | None:
         try:
@@ -118,7 +120,7 @@ class LinuxSandbox:
 
 
 def read_grants() -> Iterator[tuple[str, AccessFS]]:
-    """Landlock cannot make exceptions, so a folder that holds one is granted entry by entry."""
+    """Landlock cannot deny a path in an allowed folder, so its other entries are each allowed."""
     withheld = allowed_paths.withheld()
     holders = {str(folder) for path in withheld for folder in path.parents}
     skipped = set(map(str, withheld))

@@ -49,7 +49,6 @@ def reach_python_by_descriptor() -> None:
 
 
 def _entrance(prefix: Path) -> Path | None:
-    for path in (prefix, *prefix.parents):
-        if not path.parent.stat().st_mode & stat.S_IXOTH:
-            return path
-    return None
+    """The innermost folder of this path whose parent other users may not enter."""
+    paths = (prefix, *prefix.parents)
+    return next((path for path in paths if not path.parent.stat().st_mode & stat.S_IXOTH), None)

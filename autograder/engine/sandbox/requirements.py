@@ -45,24 +45,21 @@ def require_importable(modules: Iterable[str]) -> None:
 
 
 def require_confinement() -> None:
-    if lack := _missing_protection():
-        raise UsageError(
-            f"Submissions cannot be kept from your files and the network here: {lack}. Grade on "
-            "Linux 5.13 or later (Ubuntu 22.04 will do), in WSL2 or in a Linux container. If you "
-            "trust every submission, pass --unconfined."
-        )
-
-
-def _missing_protection() -> str | None:
     if sys.platform != "linux":
-        return "this system is not Linux"
-    if not can_fork():
-        return f"{START_VARIABLE} is spawn, and spawned processes are not confined"
-    if not landlock_abi():
-        return "Landlock is missing from this kernel, or switched off"
-    if not has_seccomp():
-        return "system calls can be filtered only with seccomp, on 64-bit x86 and ARM"
-    return None
+        lack = "this system is not Linux"
+    elif not can_fork():
+        lack = f"{START_VARIABLE} is spawn, and spawned processes are not confined"
+    elif not landlock_abi():
+        lack = "Landlock is missing from this kernel, or switched off"
+    elif not has_seccomp():
+        lack = "system calls can be filtered only with seccomp, on 64-bit x86 and ARM"
+    else:
+        return
+    raise UsageError(
+        f"Submissions cannot be kept from your files and the network here: {lack}. Grade on "
+        "Linux 5.13 or later (Ubuntu 22.04 will do), in WSL2 or in a Linux container. If you "
+        "trust every submission, pass --unconfined."
+    )
 
 
 def can_fork() -> bool:

@@ -9,7 +9,7 @@ if sys.platform != "win32":
 
 
 def apply(memory_mb: int, file_mb: int) -> None:
-    """Called in the submission's process, before any of its code."""
+    """Called in the submission's process, before any of its code. Also silences its streams."""
     quiet = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(quiet, stream)
@@ -20,10 +20,9 @@ def apply(memory_mb: int, file_mb: int) -> None:
     # On Linux a limit of 0 still pipes core dumps to a crash reporter, and 1 does not.
     _lower(resource.RLIMIT_CORE, 1 if sys.platform == "linux" else 0)
     if sys.platform == "linux":
-        statm = os.open("/proc/self/statm", os.O_RDONLY)
-        inherited = int(os.read(statm, 200).split()[5]) * mmap.PAGESIZE
-        os.close(statm)
-        # Twice over, since this also counts what is never touched, such as threads' stacks.
+        with open("/proc/self/statm", "rb") as statm:
+            inherited = int(statm.read().split()[5]) * mmap.PAGESIZE
+        # Twice the limit, since this also counts what is never touched, such as threads' stacks.
         _lower(resource.RLIMIT_DATA, inherited + (2 * memory_mb << 20))
 
 

@@ -1,7 +1,9 @@
 """Which system calls a submission may make. This covers what Landlock's first version lacks."""
 
+import contextlib
 import errno
 import os
+from collections.abc import Iterator
 
 from seccompy import Action, CmpOp, Filter, FilterFlag, syscall_nr
 
@@ -47,9 +49,9 @@ _NOTIFY_IOCTLS, _TERMINAL_IOCTLS, _TIOCSTI, _TIOCLINUX = 0x2100, 0x5400, 0x5412,
 def base_filter() -> Filter:
     """The rules that the fork server can obey too. It loads them once, and forks inherit them."""
     rules = Filter(Action.ERRNO | errno.ENOSYS)
-    for call in numbers(f"{_HARMLESS} {SIGNALS} {METADATA} {_REGROUPING} truncate").values():
+    for call in _available(f"{_HARMLESS} {SIGNALS} {METADATA} {_REGROUPING} truncate"):
         rules.allow(call)
-    for call in numbers(_UNSUPPORTED).values():
+    for call in _available(_UNSUPPORTED):
         rules.errno(call, errno.ENOTSUP)
     rules.errno("socket", errno.EACCES)
 
@@ -74,55 +76,52 @@ def base_filter() -> Filter:
     # A file's owner is sent signals, and a lease stalls everyone else who opens the file.
     refuse_if("fcntl", _is(1, _F_SETOWN), _is(1, _F_SETOWN_EX), _is(1, _F_SETLEASE))
     rules.allow("fcntl")
-    for name in numbers("open openat"):
+    for name in _available("open openat"):
         # Landlock before version 3 lets a file be truncated if it is not opened for writing.
         flags = 1 if name == "open" else 2
         truncates_unwritten = _is(flags, os.O_TRUNC, os.O_TRUNC | _ACCESS_MODE)
         refuse_if(name, truncates_unwritten, _is(flags, _ACCESS_MODE, _ACCESS_MODE))
         rules.allow(name)
-    return _compiled(rules)
+    return rules
 
 
 def own_user_filter() -> Filter:
     """For a fork with a user of its own, whom Linux keeps from others' files and processes."""
     rules = _fork_filter()
-    # `timeout` signals the group that it believes it made, which would be the whole submission.
+    # The `timeout` program calls setpgid, which does nothing here, then signals its whole group.
     rules.errno("kill", 0, args=[_is(0, 0)])
-    return _compiled(rules)
+    return rules
 
 
 def notifying_filter() -> Filter:
     """For a fork that shares our user: `seccomp_notify` decides on signals and file metadata."""
     rules = _fork_filter(FilterFlag.NEW_LISTENER)
-    for call in numbers(f"{SIGNALS} {METADATA} truncate").values():
+    for call in _available(f"{SIGNALS} {METADATA} truncate"):
         rules.notify(call)
-    return _compiled(rules)
+    return rules
 
 
 def fallback_filter(signals_are_scoped: bool) -> Filter:
     """For when no listener can be made. Pretending to set modes keeps `shutil.copy` working."""
     rules = _fork_filter()
-    for call in numbers(METADATA).values():
+    for call in _available(METADATA):
         rules.errno(call, 0)
-    for call in numbers("truncate" if signals_are_scoped else f"truncate {SIGNALS}").values():
+    for call in _available("truncate" if signals_are_scoped else f"truncate {SIGNALS}"):
         rules.errno(call, errno.EPERM)
-    return _compiled(rules)
+    return rules
 
 
-def numbers(names: str) -> dict[str, int]:
+def _available(names: str) -> Iterator[str]:
     """The calls that this processor has: ARM lacks the older ones."""
-    found = {}
     for name in names.split():
-        try:
-            found[name] = syscall_nr(name)
-        except ValueError:
-            continue
-    return found
+        with contextlib.suppress(ValueError):
+            syscall_nr(name)
+            yield name
 
 
 def _fork_filter(flags: FilterFlag = FilterFlag.NONE) -> Filter:
     rules = Filter(Action.ALLOW, flags=flags)
-    # These seem to succeed, but all stay in one group, which a single signal ends.
+    # These calls report success and do nothing, so one signal to the group ends every process.
     for call in _REGROUPING.split():
         rules.errno(call, 0)
     return rules
@@ -131,9 +130,3 @@ def _fork_filter(flags: FilterFlag = FilterFlag.NONE) -> Filter:
 def _is(argument: int, value: int, mask: int = _INT) -> tuple[int, int, int, int]:
     """Linux ignores the upper half of an `int` argument, so the filter must too."""
     return argument, CmpOp.MASKED_EQ, value, mask
-
-
-def _compiled(rules: Filter) -> Filter:
-    """The filter keeps its program, so no fork has to compile it."""
-    _ = rules.program
-    return rules

@@ -1,20 +1,20 @@
 """Grades a submission, running it again without whatever stopped it."""
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
 from autograder.engine.limits import Limits, ProcessStopped
+from autograder.engine.process.connection import Connection
 from autograder.engine.process.launcher import Launcher
 from autograder.engine.settings import EngineSettings
 from autograder.engine.supervisor.notebook_run import CellRun, NotebookRun, RunPlan, SkippedTooSoon
 from autograder.engine.supervisor.retry_policy import RetryPolicy
 from autograder.engine.supervisor.suite import TestSuite
 from autograder.model.bundle import Bundle
-from autograder.model.results import CellProblem, Grading
+from autograder.model.results import Grading
 from autograder.model.submission import Submission
-from refcheck.attempt import clip
 from refcheck.records import Trial
 
 WITHHELD = "This test failed, but passed when run again without the hidden tests."
@@ -41,18 +41,15 @@ class DetailedGrading:
     total_seconds: float
 
 
-class Engine:
-    """One warm fork server, which serves one submission at a time, for any bundle.
+class Engine(AbstractContextManager["Engine"]):
+    """Runs one submission at a time, for any bundle, on one fork server.
 
-    Tests run in this process and change its state, so use an engine through `grading.pool`.
+    Tests run in this process and change its state, so use an engine through `grading.workers`.
     """
 
     def __init__(self, settings: EngineSettings, launcher: Launcher | None = None) -> None:
         self.settings, self.launcher = settings, launcher or Launcher(settings)
         self._suite: TestSuite | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.launcher.close()
@@ -66,10 +63,10 @@ class Engine:
         self, bundle: Bundle, submission: Submission, limits: Limits | None = None
     ) -> Grading:
         """The result holds nothing that the student may not see."""
-        plan, retries = self._plan(bundle, submission), RetryPolicy(limits or self.settings.limits)
-        run = self._run_with_retries(plan, retries)
-        self._replace_provisional_text(run, retries)
-        return self._grading(run, retries)
+        plan = self._plan(bundle, submission)
+        run = self._run_with_retries(plan, RetryPolicy(limits or self.settings.limits))
+        self._replace_provisional_text(run)
+        return self._grading(run)
 
     def grade_in_detail(
         self,
@@ -86,11 +83,10 @@ class Engine:
         `only` names the questions to grade.
         """
         plan = replace(self._plan(bundle, submission, only), seed=seed, recording=recording)
-        retries = RetryPolicy(limits)
-        run = self._run_with_retries(plan, retries)
+        run = self._run_with_retries(plan, RetryPolicy(limits))
         scores = {score.question.name: score for score in run.scores.values()}
         return DetailedGrading(
-            self._grading(run, retries),
+            self._grading(run),
             {name: score.trial for name, score in scores.items()},
             {name: tuple(v.message for v in score.in_order()) for name, score in scores.items()},
             run.slowest_seconds,
@@ -106,17 +102,10 @@ class Engine:
         figures: bool = False,
     ) -> Execution:
         """Run every cell and no test, and keep what the cells show."""
-        plan = RunPlan(
-            self.suite(bundle),
-            submission,
-            questions=(),
-            output="figures" if figures else "text",
-            through=len(submission.cells),
-        )
-        retries = RetryPolicy(limits or self.settings.limits)
-        run = self._run_with_retries(plan, retries)
-        stopped = _stopped_cells(submission, retries)
-        runs = run.cells | {number: CellRun(problem=each) for number, each in stopped.items()}
+        plan = self._plan(bundle, submission, only=())
+        plan = replace(plan, output="figures" if figures else "text", through=len(submission.cells))
+        run = self._run_with_retries(plan, RetryPolicy(limits or self.settings.limits))
+        runs = run.cell_runs()
         cells = (runs.get(number, CellRun()) for number in range(1, len(submission.cells) + 1))
         return Execution(tuple(cells), run.peak_memory_mb)
 
@@ -128,11 +117,11 @@ class Engine:
         return RunPlan(suite, submission, keys, output="figures" if suite.needs_drawing else "none")
 
     def _run_with_retries(self, plan: RunPlan, retries: RetryPolicy) -> NotebookRun:
-        files = _beside(_handed_in(plan), plan.suite.bundle.support_files)
+        files = _merge_files(_student_files(plan), plan.suite.bundle.support_files)
         furthest: NotebookRun | None = None
         while True:
-            with self.launcher.start(files, retries.limits) as connection:
-                run = NotebookRun(plan, connection, retries)
+            with self.launcher.start(files, retries.limits) as (channel, watchdog):
+                run = NotebookRun(plan, Connection(channel, watchdog), retries)
                 try:
                     run.run()
                     return run
@@ -141,58 +130,39 @@ class Engine:
                 except ProcessStopped as stop:
                     if run.step is None:
                         raise RuntimeError(f"no process could be started: {stop}") from None
-                    suspects = run.suspects(stop.trouble)
-                    retries.note(run.step, stop.trouble, run.allowed, suspects)
+                    retries.record_stop(run.step, stop.kind, run.allowed, run.suspects(stop.kind))
             furthest = max(run, furthest or run, key=NotebookRun.progress)
             if retries.out_of_time:
                 return furthest
 
-    def _replace_provisional_text(self, run: NotebookRun, retries: RetryPolicy) -> None:
+    def _replace_provisional_text(self, run: NotebookRun) -> None:
         """A function can keep a hidden input and put it in a later error or result.
 
         Such text is therefore taken from a second process, which runs no hidden reference check.
         So is the error of a cell that may have needed a skipped one.
         """
-        scores = {key: score for key, score in run.scores.items() if score.unsafe_messages()}
+        scores = {key: score for key, score in run.scores.items() if score.leaky_tests()}
         cells = [number for number, cell in run.cells.items() if cell.provisional and cell.problem]
         if not scores and not cells:
             return
         plan = replace(run.plan, questions=scores, hidden=False, through=max(cells, default=0))
-        clean = self._run_with_retries(plan, retries)
+        clean = self._run_with_retries(plan, run.retries)
         run.cells |= {number: clean.cells.get(number, CellRun()) for number in cells}
         for key, score in scores.items():
-            for index in score.unsafe_messages():
+            for index in score.leaky_tests():
                 message = clean.scores[key].in_order()[index].message or WITHHELD
                 score.verdicts[index] = replace(score.verdicts[index], message=message)
 
-    def _grading(self, run: NotebookRun, retries: RetryPolicy) -> Grading:
-        stopped = _stopped_cells(run.plan.submission, retries)
-        bundle = run.plan.suite.bundle
-        problems = {n: cell.problem for n, cell in run.cells.items() if cell.problem} | stopped
+    def _grading(self, run: NotebookRun) -> Grading:
+        show_hidden = bool(run.plan.suite.bundle.config.get("show_hidden"))
         return Grading(
-            tuple(
-                score.result(bool(bundle.config.get("show_hidden")))
-                for score in run.scores.values()
-            ),
-            tuple(problems[number] for number in sorted(problems)),
+            tuple(score.result(show_hidden) for score in run.scores.values()),
+            tuple(cell.problem for cell in run.cell_runs().values() if cell.problem),
             self.launcher.protections,
         )
 
 
-def _stopped_cells(submission: Submission, retries: RetryPolicy) -> dict[int, CellProblem]:
-    return {
-        step.cell: CellProblem(
-            step.cell,
-            stop.trouble,
-            f"This cell {retries.explain(stop)}, so it was left out.",
-            clip(submission.cells[step.cell - 1].source.strip().partition("\n")[0], 200),
-        )
-        for step, stop in retries.stops.items()
-        if not step.question
-    }
-
-
-def _handed_in(plan: RunPlan) -> dict[str, bytes]:
+def _student_files(plan: RunPlan) -> dict[str, bytes]:
     """The student's files, with the notebook itself if anything may read it."""
     submission = plan.submission
     code = [cell.source for cell in submission.cells if cell.kind == "code"]
@@ -201,11 +171,11 @@ def _handed_in(plan: RunPlan) -> dict[str, bytes]:
         or plan.suite.reads_notebook
         or any(".ipynb" in source and "otter.Notebook(" not in source for source in code)
     ):
-        return _beside(submission.files, {Path(submission.name).name: submission.as_file()})
+        return _merge_files(submission.files, {Path(submission.name).name: submission.as_file()})
     return submission.files
 
 
-def _beside(students: dict[str, bytes], support: dict[str, bytes]) -> dict[str, bytes]:
+def _merge_files(students: dict[str, bytes], support: dict[str, bytes]) -> dict[str, bytes]:
     """Both sets of files. Where two paths clash, even as a file and a folder, the bundle's wins."""
     if not students:
         return support

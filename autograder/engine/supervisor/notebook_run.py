@@ -1,5 +1,6 @@
 """One run of a notebook in one process, from its first cell to its last test."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -13,7 +14,7 @@ from autograder.engine.process.connection import Connection
 from autograder.engine.seeding import seed_global_generators
 from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
 from autograder.engine.supervisor.scoring import QuestionScore, Verdict
-from autograder.engine.supervisor.suite import Question, Test, TestSuite
+from autograder.engine.supervisor.suite import Test, TestSuite
 from autograder.model.cell_analysis import analyze
 from autograder.model.results import CellProblem, FailureKind
 from autograder.model.submission import Cell, Submission
@@ -22,6 +23,7 @@ from refcheck.attempt import CallResult, Remote, clip
 from refcheck.checks import HIDDEN_FAILURE
 
 R = TypeVar("R", bound=protocol.Message)
+# The cell number of tests that run after the last cell.
 END = 0
 START_SECONDS = 60.0
 MAX_MESSAGE = 8000
@@ -63,9 +65,8 @@ class _RemoteFunction(Remote):
         self.__name__, self._run = name, run
 
     def attempt(self, arguments: Any, draws: bool) -> CallResult:
-        return self._run.ask(
-            protocol.Call(self.__name__, arguments, draws), protocol.Called
-        ).attempt
+        request = protocol.Call(self.__name__, arguments, draws)
+        return self._run.ask(request, protocol.Called).attempt
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return refcheck.call(self, *args, **kwargs)
@@ -76,22 +77,21 @@ class NotebookRun:
         self.plan, self.connection, self.retries = plan, connection, retries
         self.scores = {key: QuestionScore(plan.suite.questions[key]) for key in plan.questions}
         self.cells: dict[int, CellRun] = {}
-        self._lingering: list[RunStep] = []
+        self._left_running: list[RunStep] = []
         self.slowest_seconds = 0.0
         self.peak_memory_mb = 0
         self.step: RunStep | None = None
         self.allowed = START_SECONDS
         self._until = START_SECONDS
-        self._deadline: float | None = None
+        self._deadline = math.inf
         self._definitions: dict[str, int] = {}
-        self._exposed = self._skipped = False
+        self._may_leak = self._skipped = False
 
     def run(self) -> None:
         plan, config = self.plan, self.plan.suite.bundle.config
         seeding = config.get("seed"), config.get("seed_variable")
-        self.ask(
-            protocol.Begin(plan.seed, plan.suite.watched, *seeding, plan.output), protocol.Ready
-        )
+        begin = protocol.Begin(plan.seed, plan.suite.watched, *seeding, plan.output)
+        self.ask(begin, protocol.Ready)
         numbered = enumerate(plan.submission.cells, 1)
         cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
         last_needed = next((n for n, c in reversed(cells) if plan.suite.may_affect_tests(c)), 0)
@@ -111,23 +111,34 @@ class NotebookRun:
             for key in cell.checks:
                 self._check(key, number)
         for score in self.scores.values():
-            if score.misses_a_name and not self._is_stale(score):
-                score.accept_if_better(*self._run_sealed(score.question, END))
-            self._catch_up(score, END)
-            if score.awaits_ordinary:
-                self._run_ordinary(score, END)
+            if score.has_name_error and not self._is_stale(score):
+                score.accept_if_better(*self._run_reference_checks(score, END))
+            self._recheck_if_stale(score, END)
+            if score.awaits_otter_tests:
+                self._run_otter_tests(score, END)
         if plan.output != "none":
             self.peak_memory_mb = self.connection.watchdog.measure_peak_memory()
+
+    def cell_runs(self) -> dict[int, CellRun]:
+        """By cell number, with a problem for each cell that stopped an earlier run."""
+        runs = dict(self.cells)
+        for (number, question, _), stop in self.retries.stops.items():
+            if not question:
+                message = f"This cell {self.retries.explain(stop)}, so it was left out."
+                code = self.plan.submission.cells[number - 1].source.strip().partition("\n")[0]
+                problem = CellProblem(number, stop.kind, message, clip(code, 200))
+                runs[number] = CellRun(problem=problem)
+        return dict(sorted(runs.items()))
 
     def progress(self) -> int:
         return sum(len(score.verdicts) for score in self.scores.values())
 
-    def suspects(self, trouble: FailureKind) -> list[RunStep]:
+    def suspects(self, kind: FailureKind) -> list[RunStep]:
         """The cells that left something running, if that can have stopped this step."""
-        if self._lingering and trouble is FailureKind.TIMEOUT:
-            is_hogged = self.connection.watchdog.background_seconds() > self.allowed / 2
-            return self._lingering if is_hogged else []
-        return self._lingering
+        if self._left_running and kind is FailureKind.TIMEOUT:
+            is_busy = self.connection.watchdog.background_seconds() > self.allowed / 2
+            return self._left_running if is_busy else []
+        return self._left_running
 
     def ask(self, request: protocol.Request, expected: type[R]) -> R:
         reply = self._exchange(request)
@@ -153,7 +164,7 @@ class NotebookRun:
     def _run_cell(self, number: int, source: str) -> None:
         step, started = RunStep(number), self.connection.seconds
         stop = self.retries.stops.get(step)
-        if stop and stop.wholly:
+        if stop and stop.skip_definitions:
             return
         self._begin_step(step)
         reply = self._exchange(protocol.RunCell(source, definitions_only=bool(stop)))
@@ -163,10 +174,10 @@ class NotebookRun:
             self._definitions, before = reply.definitions, self.connection.seconds
             if reply.question is None:
                 for score in self.scores.values():
-                    self._catch_up(score, number)
+                    self._recheck_if_stale(score, number)
             else:
                 self._check(reply.question, number)
-            # The first check of a question is not charged to the cell. Repeats are, to end a loop.
+            # The cell is charged only for repeated checks, so that a loop of checks times out.
             checking += 0 if reply.question in asked else self.connection.seconds - before
             asked.add(reply.question)
             self._begin_step(step, used=self.connection.seconds - started - checking)
@@ -178,11 +189,11 @@ class NotebookRun:
             raise ProcessStopped(FailureKind.MEMORY)
         self._definitions = reply.definitions
         if reply.raised and analyze(source).is_only_a_check:
-            # The check still marks this place, although `grader` is missing or rebound.
+            # `grader` is missing or rebound, but the question is still graded at this cell.
             for key in analyze(source).checks & self.scores.keys():
-                self._catch_up(self.scores[key], number)
-        if reply.lingers:
-            self._lingering.append(step)
+                self._recheck_if_stale(self.scores[key], number)
+        if reply.left_running:
+            self._left_running.append(step)
         problem = None
         if raised := reply.raised:
             line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
@@ -190,39 +201,38 @@ class NotebookRun:
                 number, FailureKind.ERROR, clip(raised.text), clip(raised.code), line
             )
         shown = (reply.text, tuple(reply.figures)) if self.plan.output != "none" else ("", ())
-        provisional = self._exposed or self._skipped
+        provisional = self._may_leak or self._skipped
         self.cells[number] = CellRun(
             *shown, problem, self.connection.seconds - started, provisional
         )
 
-    def _versions(self, question: Question) -> tuple[int, ...]:
-        return tuple(self._definitions.get(name, 0) for name in question.watched)
+    def _versions(self, score: QuestionScore) -> tuple[int, ...]:
+        return tuple(self._definitions.get(name, 0) for name in score.question.watched)
 
     def _is_stale(self, score: QuestionScore) -> bool:
-        return score.has_sealed and score.versions != self._versions(score.question)
+        return score.has_reference_checks and score.versions != self._versions(score)
 
     def _all_graded(self) -> bool:
         return not any(
-            score.awaits_ordinary or score.misses_a_name or self._is_stale(score)
+            score.awaits_otter_tests or score.has_name_error or self._is_stale(score)
             for score in self.scores.values()
         )
 
-    def _catch_up(self, score: QuestionScore, cell: int) -> None:
+    def _recheck_if_stale(self, score: QuestionScore, cell: int) -> None:
         """Run the reference checks if their functions were defined anew since they last ran."""
         if self._is_stale(score):
-            score.accept(*self._run_sealed(score.question, cell), self._versions(score.question))
+            score.accept(*self._run_reference_checks(score, cell), self._versions(score))
 
     def _check(self, key: str, cell: int) -> None:
         if not (score := self.scores.get(key)):
             return
-        self._run_ordinary(score, cell)
-        versions = self._versions(score.question)
-        if self._is_stale(score) or 0 in versions:
+        self._run_otter_tests(score, cell)
+        if self._is_stale(score) or 0 in self._versions(score):
             # For a variable, as opposed to a function, the last check counts, as in otter.
-            score.accept(*self._run_sealed(score.question, cell), versions)
+            score.accept(*self._run_reference_checks(score, cell), self._versions(score))
         elif score.may_improve:
-            # The student may since have mended a helper or an import that the function needs.
-            score.accept_if_better(*self._run_sealed(score.question, cell))
+            # The student may since have fixed a helper or an import that the function needs.
+            score.accept_if_better(*self._run_reference_checks(score, cell))
 
     def _begin_test(self, step: RunStep) -> Verdict | None:
         """The verdict, if this test has stopped an earlier run."""
@@ -230,11 +240,11 @@ class NotebookRun:
             raise SkippedTooSoon
         if stop := self.retries.stops.get(step):
             message = f"Your code {self.retries.explain(stop)}."
-            return Verdict(False, message, message, trouble=stop.trouble)
+            return Verdict(False, message, message, trouble=stop.kind)
         self._begin_step(step)
         return None
 
-    def _run_ordinary(self, score: QuestionScore, cell: int) -> None:
+    def _run_otter_tests(self, score: QuestionScore, cell: int) -> None:
         question, first = score.question, True
         for index, test in enumerate(question.tests):
             if test.sealed:
@@ -246,16 +256,16 @@ class NotebookRun:
                     request = protocol.RunDoctest(f"{question.name} {index}", test.body)
                 else:
                     path = f"tests/{question.key}.py"
-                    request = protocol.RunTest(question.open_source, path, index, first)
+                    request = protocol.RunTest(question.student_source, path, index, first)
                 reply, first = self.ask(request, protocol.Tested), False
                 message = clip(reply.message, MAX_MESSAGE)
-                verdict = Verdict(reply.passed, message, HIDDEN_FAILURE, exposed=self._exposed)
+                verdict = Verdict(reply.passed, message, HIDDEN_FAILURE, may_leak=self._may_leak)
             score.verdicts[index] = verdict
 
-    def _run_sealed(
-        self, question: Question, cell: int
+    def _run_reference_checks(
+        self, score: QuestionScore, cell: int
     ) -> tuple[dict[int, Verdict], records.Trial]:
-        recording = self.plan.recording
+        question, recording = score.question, self.plan.recording
         trial = records.Trial(recording=True) if recording else records.Trial(question.records)
         verdicts = {}
         # Public tests go first, so that their messages cannot quote a hidden input.
@@ -265,12 +275,12 @@ class NotebookRun:
             case = records.Case(trial, test.name, test.hidden)
             if stopped := self._begin_test(RunStep(cell, question.key, index)):
                 trial.failures[test.name] = records.Failure(0, {"unmet": "stopped"}, "", "")
-            verdicts[index] = stopped or self._run_sealed_test(test, case)
+            verdicts[index] = stopped or self._run_reference_check(test, case)
         return verdicts, trial
 
-    def _run_sealed_test(self, test: Test, case: records.Case) -> Verdict:
+    def _run_reference_check(self, test: Test, case: records.Case) -> Verdict:
         assert callable(test.body)
-        self._exposed |= test.hidden
+        self._may_leak |= test.hidden
         seed_global_generators(self.plan.seed)
         try:
             arguments = {name: self._argument(name) for name in test.parameters}
@@ -285,17 +295,17 @@ class NotebookRun:
         except Exception as error:
             failure = case.trial.failures[test.name]
             if failure and isinstance(error, refcheck.CheckFailed):
-                message, exposed = clip(failure.message, MAX_MESSAGE), self._exposed
-                return Verdict(False, message, failure.general, failure.blank, exposed)
+                message, may_leak = clip(failure.message, MAX_MESSAGE), self._may_leak
+                return Verdict(False, message, failure.general, failure.blank, may_leak)
             message = clip(f"The test failed on your result. {type(error).__name__}: {error}")
-            return Verdict(False, message, HIDDEN_FAILURE, exposed=self._exposed)
+            return Verdict(False, message, HIDDEN_FAILURE, may_leak=self._may_leak)
         case.trial.failures[test.name] = None
         return Verdict(True)
 
     def _argument(self, name: str) -> Any:
         if name in self._definitions:
             return _RemoteFunction(name, self)
-        found = self.ask(protocol.Look(name), protocol.Looked)
+        found = self.ask(protocol.GetValue(name), protocol.GotValue)
         return _RemoteFunction(name, self) if found.is_callable else plain.decode(found.value)
 
 

@@ -1,5 +1,6 @@
 """Decides what a submission's next run leaves out, and how much time each cell or test gets."""
 
+import math
 import time
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from autograder.engine.limits import Limits
 from autograder.model.results import FailureKind
 
 # A submission that keeps running out of time gets less of it for each further cell or test.
-PATIENCE_FOR_CELLS = 3
+CELL_TIMEOUTS_AT_FULL_TIME = 3
 SHORT_SHARE = 0.1
 MIN_SHORT_SECONDS = 3.0
 MIN_USEFUL_SECONDS = 0.1
@@ -24,10 +25,10 @@ class RunStep(NamedTuple):
 
 @dataclass(frozen=True)
 class StoppedStep:
-    trouble: FailureKind
+    kind: FailureKind
     seconds: float
-    # Even the cell's imports and definitions alone were stopped.
-    wholly: bool = False
+    # The cell was stopped again when only its imports and definitions ran.
+    skip_definitions: bool = False
 
 
 class RetryPolicy:
@@ -35,51 +36,47 @@ class RetryPolicy:
         self.limits = limits
         self.stops: dict[RunStep, StoppedStep] = {}
         self.seconds_left = limits.submission_seconds
-        self._started = time.monotonic()
+        wall = math.inf if limits.wall_seconds is None else limits.wall_seconds
+        self._deadline = time.monotonic() + wall
         self._crashed: set[RunStep] = set()
         self._suspects: dict[RunStep, list[RunStep]] = {}
 
-    def allowance(self, step: RunStep) -> tuple[float, float | None]:
-        """Seconds allowed, and any wall-clock deadline: at most half of the time that is left."""
+    def allowance(self, step: RunStep) -> tuple[float, float]:
+        """Seconds allowed, and a wall-clock deadline. Each gives at most half of the time left."""
         seconds = self.limits.step_seconds
         timeouts = sum(
-            stop.trouble is FailureKind.TIMEOUT
+            stop.kind is FailureKind.TIMEOUT
             for other, stop in self.stops.items()
             if other.question == step.question and (not step.question or other.cell == step.cell)
         )
-        if timeouts >= (1 if step.question else PATIENCE_FOR_CELLS):
+        if timeouts >= (1 if step.question else CELL_TIMEOUTS_AT_FULL_TIME):
             seconds = min(seconds, max(SHORT_SHARE * seconds, MIN_SHORT_SECONDS))
-        wall = self._wall_left()
-        deadline = None if wall is None else time.monotonic() + wall / 2
-        return min(seconds, self.seconds_left / 2), deadline
-
-    def _wall_left(self) -> float | None:
-        limit = self.limits.wall_seconds
-        return None if limit is None else limit - (time.monotonic() - self._started)
+        return min(seconds, self.seconds_left / 2), (time.monotonic() + self._deadline) / 2
 
     @property
     def out_of_time(self) -> bool:
-        wall = self._wall_left()
-        return (
-            min(self.seconds_left, self.seconds_left if wall is None else wall) < MIN_USEFUL_SECONDS
-        )
+        return min(self.seconds_left, self._deadline - time.monotonic()) < MIN_USEFUL_SECONDS
 
-    def note(
-        self, step: RunStep, trouble: FailureKind, seconds: float, lingering: list[RunStep]
+    def record_stop(
+        self, step: RunStep, kind: FailureKind, seconds: float, suspects: list[RunStep]
     ) -> None:
-        """Decide what the next run leaves out. `lingering` cells may have left the cause."""
-        if trouble is FailureKind.CRASH and step not in self._crashed:
+        """Decide what the next run leaves out.
+
+        `suspects` are cells that left a thread or process running. They are left out first, and
+        put back if the step is stopped again without them.
+        """
+        if kind is FailureKind.CRASH and step not in self._crashed:
             # Something else on this machine may have killed the process, so it must happen twice.
             self._crashed.add(step)
             return
-        if lingering and step not in self._suspects:
-            self._suspects[step] = [cell for cell in lingering if cell not in self.stops]
-            self.stops |= dict.fromkeys(self._suspects[step], StoppedStep(trouble, seconds))
+        if suspects and step not in self._suspects:
+            self._suspects[step] = [cell for cell in suspects if cell not in self.stops]
+            self.stops |= dict.fromkeys(self._suspects[step], StoppedStep(kind, seconds))
             return
-        for innocent in self._suspects.get(step, ()):
-            self.stops.pop(innocent, None)
+        for cell in self._suspects.get(step, ()):
+            self.stops.pop(cell, None)
         self._suspects[step] = []
-        self.stops[step] = StoppedStep(trouble, seconds, wholly=step in self.stops)
+        self.stops[step] = StoppedStep(kind, seconds, skip_definitions=step in self.stops)
 
     def explain(self, stop: StoppedStep) -> str:
         limits = self.limits
@@ -89,4 +86,4 @@ class RetryPolicy:
             FailureKind.MEMORY: f"used more than {limits.memory_mb} MB of memory",
             FailureKind.PROCESSES: f"started more than {limits.processes} processes or threads",
             FailureKind.DISK: "wrote more files than there is room for",
-        }[stop.trouble]
+        }[stop.kind]

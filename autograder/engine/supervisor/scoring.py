@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.supervisor.suite import Question
+from autograder.engine.supervisor.suite import Question, Test
 from autograder.model.results import CaseResult, FailureKind, QuestionResult
 from refcheck.records import Trial
 
@@ -21,10 +21,10 @@ class Verdict:
     passed: bool
     message: str = ""
     # What may be said when the test is hidden.
-    general: str = ""
+    hidden_message: str = ""
     blank: bool = False
-    # `message` quotes a process that had been given a hidden input.
-    exposed: bool = False
+    # `message` came from a process that had been given a hidden input, so it may quote one.
+    may_leak: bool = False
     trouble: FailureKind | None = None
 
 
@@ -39,15 +39,15 @@ class QuestionScore:
     question: Question
     verdicts: dict[int, Verdict] = field(default_factory=dict)
     trial: Trial = field(default_factory=Trial)
-    # The definitions that the reference checks ran on.
+    # The version of each watched name when the reference checks ran.
     versions: tuple[int, ...] | None = None
 
     @property
-    def has_sealed(self) -> bool:
+    def has_reference_checks(self) -> bool:
         return any(test.sealed for test in self.question.tests)
 
     @property
-    def awaits_ordinary(self) -> bool:
+    def awaits_otter_tests(self) -> bool:
         tests = enumerate(self.question.tests)
         return any(not test.sealed and index not in self.verdicts for index, test in tests)
 
@@ -60,11 +60,11 @@ class QuestionScore:
 
     @property
     def may_improve(self) -> bool:
-        sealed = [v for i, v in self.verdicts.items() if self.question.tests[i].sealed]
-        return not all(v.passed for v in sealed) and not any(v.trouble for v in sealed)
+        checks = [v for i, v in self.verdicts.items() if self.question.tests[i].sealed]
+        return not all(v.passed for v in checks) and not any(v.trouble for v in checks)
 
     @property
-    def misses_a_name(self) -> bool:
+    def has_name_error(self) -> bool:
         """The function may need a helper or an import from further down the notebook."""
         seen = (each.seen for each in self.trial.failures.values() if each)
         return self.may_improve and any(s.get("raised", "").startswith("NameError") for s in seen)
@@ -81,12 +81,12 @@ class QuestionScore:
     def in_order(self) -> list[Verdict]:
         return [self.verdicts.get(index, NOT_RUN) for index in range(len(self.question.tests))]
 
-    def unsafe_messages(self) -> list[int]:
+    def leaky_tests(self) -> list[int]:
         """Public tests whose message could carry a hidden input that the student's code kept."""
         return [
             index
             for index, verdict in self.verdicts.items()
-            if verdict.exposed
+            if verdict.may_leak
             and not (verdict.passed or verdict.blank or self.question.tests[index].hidden)
         ]
 
@@ -97,24 +97,12 @@ class QuestionScore:
     def result(self, show_hidden: bool) -> QuestionResult:
         tests = self.question.tests
         verdicts = self.in_order()
-        cases = []
-        for test, verdict in zip(tests, verdicts, strict=True):
-            note = test.success_message if verdict.passed else test.failure_message
-            # An instructor's note on a hidden test may name the answer, and otter hides it too.
-            if test.hidden:
-                parts = [note if show_hidden else "", verdict.general]
-            else:
-                parts = [note, verdict.message]
-            message = "\n".join(filter(None, parts[:1] if verdict.passed else parts))
-            cases.append(
-                CaseResult(
-                    test.name, test.hidden, test.points, verdict.passed, message, verdict.trouble
-                )
-            )
+        cases = (_case_result(*pair, show_hidden) for pair in zip(tests, verdicts, strict=True))
         passes = [verdict.passed for verdict in verdicts]
         attempted = any(passes) or not any(verdict.blank for verdict in verdicts)
         hidden = [test.hidden for test in tests]
         only_public = any(passes) and sum(hidden) > 1 and passes == [not each for each in hidden]
+        fallback_hint = ONLY_PUBLIC_HINT if only_public and self.has_reference_checks else ""
         return QuestionResult(
             self.question.name,
             self._points(self.verdicts),
@@ -122,7 +110,7 @@ class QuestionScore:
             tuple(cases),
             attempted,
             self.trial.mistake(),
-            self.trial.hint() or (ONLY_PUBLIC_HINT if only_public and self.has_sealed else ""),
+            self.trial.hint() or fallback_hint,
             "" if all(passes) else self._fingerprint(verdicts),
         )
 
@@ -132,6 +120,17 @@ class QuestionScore:
             failure = self.trial.failures.get(test.name) if test.sealed else None
             seen.append(_rounded(failure.seen) if failure else (verdict.passed, verdict.message))
         return hashlib.sha256(ascii(seen).encode()).hexdigest()[:12]
+
+
+def _case_result(test: Test, verdict: Verdict, show_hidden: bool) -> CaseResult:
+    note = test.success_message if verdict.passed else test.failure_message
+    # An instructor's note on a hidden test may name the answer, and otter hides it too.
+    if test.hidden:
+        parts = [note if show_hidden else "", verdict.hidden_message]
+    else:
+        parts = [note, verdict.message]
+    message = "\n".join(filter(None, parts[:1] if verdict.passed else parts))
+    return CaseResult(test.name, test.hidden, test.points, verdict.passed, message, verdict.trouble)
 
 
 def _rounded(value: Any) -> Any:

@@ -31,7 +31,7 @@ class Test:
     # A doctest's text, or an exception test's function.
     body: str | Callable[..., None]
     parameters: tuple[str, ...]
-    # A reference check, which runs in the supervisor.
+    # A reference check, which runs in the supervisor. Otter tests run in the student's process.
     sealed: bool
 
 
@@ -40,19 +40,17 @@ class Question:
     name: str
     # What `grader.check` calls it: its file's name.
     key: str
+    possible: float
     tests: tuple[Test, ...]
     # Otter's parsed file, which turns verdicts into a score.
     test_file: ParsedTestFile
-    # The file's text without its sealed tests, for the student's process.
-    open_source: str
+    # The file's text without its reference checks, for the student's process.
+    student_source: str
     records: dict[str, Any]
 
     @property
-    def possible(self) -> float:
-        return round(float(self.test_file.possible), 9)
-
-    @property
     def watched(self) -> list[str]:
+        """The student's names that its reference checks take."""
         return sorted({name for test in self.tests if test.sealed for name in test.parameters})
 
 
@@ -64,7 +62,10 @@ class TestSuite:
         for name, data in bundle.support_files.items():
             (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self._folder / name).write_bytes(data)
-        recorded = self._records()
+        try:
+            recorded = records.parse(data) if (data := bundle.entries.get(RECORDS, b"")) else {}
+        except (records.CheckError, ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{RECORDS} in {bundle.label} is unusable: {error}") from error
         self.questions = {key: self._parse(key, recorded) for key in bundle.tests}
         self.watched = sorted({name for each in self.questions.values() for name in each.watched})
         self.needs_drawing = any(map(_DRAWN_STATE.search, bundle.tests.values()))
@@ -99,13 +100,6 @@ class TestSuite:
         """Whether this is an unchanged cell of the instructor's that computes or draws."""
         return cell.source in self._released and not analyze(cell.source).only_defines
 
-    def _records(self) -> dict[str, Any]:
-        try:
-            data = self.bundle.entries.get(RECORDS)
-            return records.parse(data) if data else {}
-        except (records.CheckError, ValueError, KeyError, TypeError) as error:
-            raise UsageError(f"{RECORDS} in {self.bundle.label} is unusable: {error}") from error
-
     def _parse(self, key: str, recorded: dict[str, Any]) -> Question:
         source, path = self.bundle.tests[key], f"tests/{key}.py"
         try:
@@ -118,9 +112,10 @@ class TestSuite:
         return Question(
             test_file.name,
             key,
+            round(float(test_file.possible), 9),
             tests,
             test_file,
-            _without(source, {test.name for test in tests if test.sealed}),
+            _without_bodies(source, {test.name for test in tests if test.sealed}),
             recorded.get(test_file.name) or {"cases": {}, "mistakes": {}},
         )
 
@@ -141,7 +136,7 @@ def _read_test(case: Any) -> Test:
     )
 
 
-def _without(source: str, functions: set[str]) -> str:
+def _without_bodies(source: str, functions: set[str]) -> str:
     """Empties these functions and keeps every other line in its place."""
     lines = source.split("\n")
     for node in ast.parse(source).body if functions else ():
