@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from autograder.errors import Unreadable
-from autograder.lms.uploads import Claim, Rule, Upload, fitting, under_two_names
+from autograder.lms.uploads import Detection, Rule, Upload, fitting, under_two_names
 from autograder.model.results import Student
 from autograder.submissions.file_tree import Item
 from autograder.submissions.files import decode
@@ -18,29 +18,29 @@ _MAX_RECEIPT_BYTES = 1 << 20
 
 
 def _read(items: list[Item]) -> list[Upload]:
-    """Titles and usernames may both hold `_`, so the receipts part them."""
+    """Titles and usernames may both hold `_`, so the receipts tell where the title ends."""
     named = list(fitting(_PATTERN, items))
     people: dict[str, tuple[str, str]] = {}
     originals: dict[str, str] = {}
-    for said, item in named:
-        receipt = "" if said["file"] else _text(item)
+    for parts, item in named:
+        receipt = "" if parts["file"] else _text(item)
         who = re.match(r"\s*[^:\n]*: *(.*) \((.+)\) *$", receipt, re.MULTILINE)
-        if who and said["key"].endswith(f"_{who[2]}"):
-            people[said["key"]] = who[2], who[1]
+        if who and parts["key"].endswith(f"_{who[2]}"):
+            people[parts["key"]] = who[2], who[1]
         for original, stored in re.findall(r"(?m)^\t[^:\n]*: (.+)\n\t[^:\n]*: (.+)$", receipt):
             originals[stored] = original
     titles = {key.removesuffix(username) for key, (username, _) in people.items()}
     if not titles:
-        words = zip(*(said["key"].split("_")[:-1] for said, _ in named), strict=False)
+        words = zip(*(parts["key"].split("_")[:-1] for parts, _ in named), strict=False)
         titles = {"".join(f"{same[0]}_" for same in takewhile(lambda w: len(set(w)) == 1, words))}
     uploads = []
-    for said, item in named:
-        key = said["key"]
+    for parts, item in named:
+        key = parts["key"]
         title = max((title for title in titles if key.startswith(title)), key=len, default="")
         username, name = people.get(key, (key.removeprefix(title), ""))
-        time = "{}-{}-{}T{}:{}:{}".format(*said["time"].split("-"))
+        time = "{}-{}-{}T{}:{}:{}".format(*parts["time"].split("-"))
         student = Student(username, name, "blackboard", submitted_at=time)
-        uploads.append(Upload(student, item, originals.get(item.name, said["file"]), time))
+        uploads.append(Upload(student, item, originals.get(item.name, parts["file"]), time))
     return uploads
 
 
@@ -53,12 +53,12 @@ def _text(receipt: Item) -> str:
         return ""
 
 
-def _claim(uploads: list[Upload], items: list[Item]) -> Claim:
+def _detect(uploads: list[Upload], items: list[Item]) -> Detection:
     """Another word than `attempt` may be a person's name, so it needs a receipt."""
     named = list(fitting(_PATTERN, items))
-    words = {"attempt"} | {said["word"] for said, _ in named if not said["file"]}
-    own = _read([item for said, item in named if said["word"] in words])
-    return Claim(own, under_two_names(own))
+    words = {"attempt"} | {parts["word"] for parts, _ in named if not parts["file"]}
+    own = _read([item for parts, item in named if parts["word"] in words])
+    return Detection(own, under_two_names(own))
 
 
-RULE = Rule("blackboard", _read, _claim)
+RULE = Rule("blackboard", _read, _detect)

@@ -1,5 +1,6 @@
 """Brightspace's bulk download: `USER-FOLDER - NAME - TIME/`, or that and ` - ols.ipynb`."""
 
+import contextlib
 import re
 from dataclasses import replace
 from datetime import datetime
@@ -22,23 +23,23 @@ _OWN_ID = re.compile(r"[a-z0-9][a-z0-9._@-]*(?= \S+ \S)|\S+(?= - )")
 def _read(items: list[Item]) -> list[Upload]:
     named = list(fitting(_PATTERN, items))
     firsts, seconds, names = (
-        {said[key] for said, _ in named} for key in ("first", "second", "name")
+        {parts[key] for parts, _ in named} for key in ("first", "second", "name")
     )
     # The number that everybody shares is the assignment's. Sources disagree on which comes first.
     user = "second" if len(firsts) == 1 < min(len(seconds), len(names)) else "first"
     uploads = []
-    for said, item in named:
-        own_id, time = _OWN_ID.match(said["name"]), _iso_time(said["time"])
+    for parts, item in named:
+        own_id, time = _OWN_ID.match(parts["name"]), _iso_time(parts["time"])
         student = Student(
-            said[user],
-            said["name"],
+            parts[user],
+            parts["name"],
             "brightspace",
-            submitted_at=time or said["time"],
+            submitted_at=time or parts["time"],
             aliases=(own_id[0],) if own_id else (),
-            feedback_path=f"{said['key']} - feedback.html",
+            feedback_path=f"{parts['key']} - feedback.html",
         )
-        uploads.append(Upload(student, item, said["file"], time))
-    # Some months of other languages read as English, which would put the others first.
+        uploads.append(Upload(student, item, parts["file"], time))
+    # German `Jan` reads as English and `Mai` does not, so order all of a student's or none.
     unordered = {upload.student.id for upload in uploads if not upload.attempt}
     return [replace(each, attempt="") if each.student.id in unordered else each for each in uploads]
 
@@ -49,13 +50,13 @@ def _iso_time(text: str) -> str:
     if not found:
         return ""
     day = re.sub(r"(?<=[A-Za-z]{3})[a-z]*\.?|,", "", found[1])
-    hour = int(found[2]) % 12 + 12 * (found[4].upper() == "P") if found[4] else int(found[2])
+    hour = int(found[2])
+    if found[4]:
+        hour = hour % 12 + (12 if found[4].upper() == "P" else 0)
     for spelling in ("%b %d %Y", "%d %b %Y", "%Y-%m-%d"):
-        try:
+        with contextlib.suppress(ValueError):
             time = datetime.strptime(day, spelling).replace(hour=hour, minute=int(found[3]))
-        except ValueError:
-            continue
-        return time.isoformat(timespec="minutes")
+            return time.isoformat(timespec="minutes")
     return ""
 
 

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 
 from autograder.lms.uploads import (
-    Claim,
+    Detection,
     Rule,
     Upload,
     by_student,
@@ -57,10 +57,8 @@ def _read(items: list[Item]) -> list[Upload]:
             and not _sharing_a_file_id(seconds)
         )
         for first, second in pairs:
-            if second and (numbered or (_has_long_ids(second) and not _has_long_ids(first))):
-                uploads.append(second)
-            else:
-                uploads.append(first)
+            has_better_ids = second and _has_long_ids(second) and not _has_long_ids(first)
+            uploads.append(second if second and (numbered or has_better_ids) else first)
     return uploads
 
 
@@ -70,22 +68,22 @@ def _upload(pattern: re.Pattern[str], item: Item) -> Upload | None:
     match = pattern.fullmatch(_OTTER_TIME.sub(lambda time: "_".ljust(len(time[0]), "T"), whole))
     if not match:
         return None
-    said = match.groupdict("")
+    groups = match.groupdict("")
     # Canvas gives uploaded feedback to the first number that stands alone between underscores.
-    label = re.sub(r"^(?=\d+$)", "group", said["name"].replace("_", ""))
-    parts = label, said["late"].rstrip("_"), said["id"], said["file_id"], "feedback.html"
+    label = re.sub(r"^(?=\d+$)", "group", groups["name"].replace("_", ""))
+    parts = label, groups["late"].rstrip("_"), groups["id"], groups["file_id"], "feedback.html"
     student = Student(
-        said["id"],
-        said["name"],
+        groups["id"],
+        groups["name"],
         "canvas",
-        late=bool(said["late"]),
+        late=bool(groups["late"]),
         feedback_path="_".join(filter(None, parts)),
     )
-    attempt = said["file_id"].zfill(20) if said["file_id"] else ""
+    attempt = groups["file_id"].zfill(20) if groups["file_id"] else ""
     return Upload(student, item, whole[match.start("file") :], attempt)
 
 
-def _claim(uploads: list[Upload], items: list[Item]) -> Claim:
+def _detect(uploads: list[Upload], items: list[Item]) -> Detection:
     """The download is Canvas's if it has work under a name such as Canvas usually gives."""
     usual = list(filter(_is_usual, uploads))
     has_work = any(named_as_work(item.name) for item in items)
@@ -99,7 +97,7 @@ def _claim(uploads: list[Upload], items: list[Item]) -> Claim:
 
     taken = {upload.item.path for upload in usual}
     others = _may_be_users([upload for upload in uploads if upload.item.path not in taken])
-    return Claim(usual + others, doubtful + others)
+    return Detection(usual + others, doubtful + others)
 
 
 def _may_be_users(unusual: list[Upload]) -> list[Upload]:
@@ -133,7 +131,7 @@ def _sharing_a_file_id(uploads: list[Upload]) -> list[Upload]:
 
 
 def _impossible(uploads: list[Upload]) -> list[Upload]:
-    """All uploads under a name that has some which one download cannot hold together."""
+    """The uploads of each name that has a clash, such as a file id that two users share."""
     clashes = under_two_names(uploads) + _sharing_a_file_id(uploads)
     for same in grouped(uploads, lambda each: (each.item.path.parent, each.student.id, each.file)):
         # Canvas would have numbered the second file.
@@ -158,7 +156,7 @@ def _works(uploads: list[Upload]) -> list[Upload]:
 
 
 def _with_several_works(uploads: list[Upload]) -> list[Upload]:
-    """Work under one id that is not plainly one notebook's versions, so may be several people's."""
+    """Work under one id that is not just one notebook's versions, and may be several people's."""
     found = []
     for works in map(_works, by_student(uploads)):
         files = {(each.item.path.parent, _OTTER_TIME.sub("", each.file)) for each in works}
@@ -177,4 +175,4 @@ def _is_confirmed(uploads: list[Upload]) -> bool:
     )
 
 
-RULE = Rule("canvas", _read, _claim)
+RULE = Rule("canvas", _read, _detect)

@@ -10,9 +10,7 @@ from autograder.lms.uploads import Rule, Upload, normal_name
 from autograder.model.messages import listed
 from autograder.model.results import Student
 from autograder.submissions.file_tree import Item
-from autograder.submissions.files import (
-    shown,
-)
+from autograder.submissions.files import shown
 
 __all__ = ["LMS_NAMES", "Rule", "Upload", "lms_key", "plain_id", "recognise", "unnumbered"]
 
@@ -51,17 +49,17 @@ def recognise(items: list[Item], lms: str = "") -> tuple[Rule, list[Upload]] | N
     fits = [(rule, each) for rule in RULES if lms in ("", rule.lms) and (each := rule.read(items))]
     if lms:
         return fits[0] if fits else None
-    claims = [(rule, claim) for rule, each in fits if (claim := rule.claim(each, items)).uploads]
-    if not claims:
+    detected = [(rule, found) for rule, each in fits if (found := rule.detect(each, items)).uploads]
+    if not detected:
         return None
     # A student's own name for a file, inside an LMS's name for it, may fit another LMS.
-    rule, claim = max(claims, key=lambda each: len(_paths(each[1].uploads)))
-    for other, rival in claims:
-        if outside := _paths(rival.uploads) - _paths(claim.uploads):
-            raise _undecided([claim.uploads[0].item.path, min(outside)], rule, other)
-    if claim.doubtful:
-        raise _undecided(sorted(_paths(claim.doubtful)), rule)
-    return rule, claim.uploads
+    rule, found = max(detected, key=lambda each: len(_paths(each[1].uploads)))
+    for other, rival in detected:
+        if outside := _paths(rival.uploads) - _paths(found.uploads):
+            raise _undecided([found.uploads[0].item.path, min(outside)], rule, other)
+    if found.doubtful:
+        raise _undecided(sorted(_paths(found.doubtful)), rule)
+    return rule, found.uploads
 
 
 def _paths(uploads: list[Upload]) -> set[Path]:

@@ -1,14 +1,14 @@
 """Gradebooks as each LMS exports them: who is in them, and which columns take points."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.errors import UsageError
 from autograder.lms.canvas import ANONYMOUS
 from autograder.lms.matching import Person, match_people
-from autograder.lms.sheet import Line, Sheet
+from autograder.lms.sheet import CsvLine, Sheet
 from autograder.model.results import Student
 from autograder.submissions.files import encodable
 
@@ -16,12 +16,12 @@ MAX_GRADEBOOK_BYTES = 50 << 20
 # The header lies within this many cells of the start, below any title.
 _HEADER_CELLS = 10_000
 NUMBER = re.compile(r"-?\d(?:[\d.,' \u00a0\u202f]*\d)?")
-_ID_TITLES = re.compile(
+_ID_TITLES = (
     r"(?:sis|integration|student|user) ?(?:user |login )?id|s?id|id number|orgdefinedid"
     r"|user ?name|login|e-?mail.*|student"
 )
-_NAME_TITLES = re.compile(r"(?:first|last|full|student|sur)? ?name")
-_CANVAS_KEYS = re.compile(
+_NAME_TITLES = r"(?:first|last|full|student|sur)? ?name"
+_CANVAS_KEYS = (
     r"student|lastname|firstname|(?:sis user |sis login |integration )?id|root account|section"
 )
 _GROUP_TITLES = ("group", "gruppe", "groupe", "grupo", "gruppo", "groep")
@@ -45,10 +45,10 @@ class GradebookColumn:
 @dataclass
 class Gradebook:
     sheet: Sheet
-    header: Line
-    body: list[Line]
+    header: CsvLine
+    body: list[CsvLine]
     # Empty for a plain list of students.
-    lms: str = ""
+    lms: str
     people: list[Person] = field(default_factory=list)
     columns: list[GradebookColumn] = field(default_factory=list)
     # The columns that an upload needs beside the grades: those by which the LMS finds a row.
@@ -58,8 +58,11 @@ class Gradebook:
     def titles(self) -> list[str]:
         return [tidy(cell) for cell in self.header.cells]
 
-    def where(self, pattern: re.Pattern[str]) -> list[int]:
-        return [index for index, title in enumerate(self.titles) if pattern.fullmatch(title)]
+    def find(self, title: str, default: int) -> int:
+        return self.titles.index(title) if title in self.titles else default
+
+    def where(self, pattern: str) -> list[int]:
+        return [index for index, title in enumerate(self.titles) if re.fullmatch(pattern, title)]
 
 
 def tidy(title: str) -> str:
@@ -78,11 +81,11 @@ def read_gradebook(path: Path) -> Gradebook:
         heads = [Sheet.parse(data, delimiter, _HEADER_CELLS) for delimiter in ",;\t|"]
     except UnicodeError as error:
         raise UsageError(f"{path} is damaged, or is not text: {error}") from error
-    for is_header, fill in _LAYOUTS:
+    for lms, is_header, fill in _LAYOUTS:
         for head in heads:
             for at, line in enumerate(head.lines[:50]):
                 if is_header([tidy(cell) for cell in line.cells], head.lines[at + 1 : at + 50]):
-                    book = _below_header(Sheet.parse(data, head.delimiter), at, path)
+                    book = _below_header(Sheet.parse(data, head.delimiter), at, path, lms)
                     fill(book)
                     return book
     raise UsageError(
@@ -93,7 +96,7 @@ def read_gradebook(path: Path) -> Gradebook:
 
 
 def absent_students(roster: Path, present: Iterable[Student]) -> list[Student]:
-    """Those in the gradebook `roster` whom nobody in `present` could be."""
+    """The people in the gradebook `roster` who match nobody in `present`."""
     book, present = read_gradebook(roster), list(present)
     matches = match_people(book.lms, book.people, present)
     claimed = {person for match in matches for person in match.people}
@@ -132,7 +135,7 @@ def nobody_matches(path: Path, book: Gradebook, students: list[Student]) -> Usag
     )
 
 
-def _below_header(sheet: Sheet, at: int, path: Path) -> Gradebook:
+def _below_header(sheet: Sheet, at: int, path: Path, lms: str) -> Gradebook:
     header = sheet.lines[at]
     for number, line in enumerate(sheet.lines[at + 1 :], at + 2):
         if len(line.raw) > len(header.raw) and any(line.cells[len(header.raw) :]):
@@ -141,12 +144,12 @@ def _below_header(sheet: Sheet, at: int, path: Path) -> Gradebook:
                 f"be told apart. Look there for a stray {sheet.delimiter!r} or quotation mark."
             )
     body = [line for line in sheet.lines[at + 1 :] if any(line.cells) and line.raw != header.raw]
-    return Gradebook(sheet, header, body)
+    return Gradebook(sheet, header, body, lms)
 
 
 def _people(book: Gradebook, ids: list[int], names: list[int]) -> list[Person]:
     people = []
-    usernames = book.where(re.compile("username"))
+    usernames = book.where("username")
     for line in book.body:
         known = [encodable(text) for index in ids if (text := line[index].lstrip("#"))]
         name = encodable(" ".join(line[index] for index in names).strip())
@@ -163,7 +166,6 @@ def _canvas(book: Gradebook) -> None:
     key = titles.index("id")
     names = [at for at, title in enumerate(titles) if title in ("student", "lastname", "firstname")]
     ids = [key, *(at for at in book.where(_ID_TITLES) if at not in names)]
-    book.lms = "canvas"
     # A custom column may have one of these titles, and comes later.
     book.keys = [titles.index(titles[index]) for index in book.where(_CANVAS_KEYS)]
     # "Student, Test" is Canvas's own account for the student view.
@@ -173,7 +175,7 @@ def _canvas(book: Gradebook) -> None:
     unnamed = [line for line in book.body if not any(line[index] for index in ids)]
     labelled = [line for line in unnamed if "points possible" in map(tidy, line.cells)]
     numeric = [line for line in unnamed if any(map(NUMBER.fullmatch, line.cells))]
-    points = next(iter(labelled + numeric), Line([], ""))
+    points = next(iter(labelled + numeric), CsvLine([], ""))
     for index, title in enumerate(book.header.cells):
         name = re.sub(r" ?\(\d+\)$", "", title)
         if NUMBER.fullmatch(points[index]) or (name != title and not points[index]):
@@ -181,19 +183,18 @@ def _canvas(book: Gradebook) -> None:
 
 
 def _moodle(book: Gradebook) -> None:
-    """The worksheet is in its downloader's language, so its shape says what a title cannot."""
+    """The worksheet is in its downloader's language, so columns are also found by position."""
     titles = book.titles
-    key = titles.index("identifier") if "identifier" in titles else 0
+    key = book.find("identifier", 0)
     # Under blind marking there is no name.
-    names = book.where(re.compile("full name")) if "identifier" in titles else [key + 1]
+    names = book.where("full name") if "identifier" in titles else [key + 1]
     ids = [index for index in book.where(_ID_TITLES) if index != key]
     group = next((at for at, title in enumerate(titles) if title in _GROUP_TITLES), None)
     rows = [(line, found) for line in book.body if (found := _MOODLE_ID.fullmatch(line[key]))]
     lines = [line for line, _ in rows]
-    book.lms = "moodle"
     if "grade" in titles:
         grade = titles.index("grade")
-        top = titles.index("maximum grade") if "maximum grade" in titles else len(titles)
+        top = book.find("maximum grade", len(titles))
     else:
         top = next((at for at in range(key + 2, len(titles)) if _is_maximum(lines, at)), 0)
         grade = top - 1
@@ -202,11 +203,9 @@ def _moodle(book: Gradebook) -> None:
         book.columns.append(GradebookColumn(grade, book.header[grade], maximum))
     # Moodle requires "Last modified (grade)", and skips a grade that has changed since then.
     # In other languages too it is the last title that ends in a bracket.
-    dates = [at for at in book.where(re.compile(r".*[)\uff09]")) if at > grade]
-    book.keys = [key, *names, *(book.where(re.compile(r"last modified \(grade\)")) or dates[-1:])]
-    changeable = (
-        titles.index("grade can be changed") if "grade can be changed" in titles else top + 1
-    )
+    dates = [at for at in book.where(r".*[)\uff09]") if at > grade]
+    book.keys = [key, *names, *(book.where(r"last modified \(grade\)") or dates[-1:])]
+    changeable = book.find("grade can be changed", top + 1)
     for line, found in rows:
         book.people.append(
             Person(
@@ -220,7 +219,7 @@ def _moodle(book: Gradebook) -> None:
         )
 
 
-def _is_maximum(lines: list[Line], index: int) -> bool:
+def _is_maximum(lines: list[CsvLine], index: int) -> bool:
     values = {line[index] for line in lines}
     return (
         len(values) == 1
@@ -232,8 +231,7 @@ def _is_maximum(lines: list[Line], index: int) -> bool:
 
 def _blackboard(book: Gradebook) -> None:
     # Under translated titles the order still holds: last name, first name, username.
-    key = book.titles.index("username") if "username" in book.titles else 2
-    book.lms = "blackboard"
+    key = book.find("username", 2)
     names = book.where(_NAME_TITLES) or [index for index in (0, 1) if index < key]
     book.keys = [*names, key]
     book.people = _people(book, [key, *book.where(_ID_TITLES)], names)
@@ -248,8 +246,7 @@ def _blackboard(book: Gradebook) -> None:
 
 def _brightspace(book: Gradebook) -> None:
     ids = sorted(book.where(_ID_TITLES), key=lambda index: book.titles[index] != "orgdefinedid")
-    book.lms = "brightspace"
-    book.keys = book.where(re.compile("orgdefinedid|username|end-of-line indicator"))
+    book.keys = book.where("orgdefinedid|username|end-of-line indicator")
     # The last column marks the end of a line, whatever its title's language.
     if {line[len(book.titles) - 1] for line in book.body} == {"#"}:
         book.keys.append(len(book.titles) - 1)
@@ -264,11 +261,11 @@ def _plain_list(book: Gradebook) -> None:
     book.people = _people(book, ids, book.where(_NAME_TITLES))
 
 
-def _is_canvas(titles: list[str], below: list[Line]) -> bool:
+def _is_canvas(titles: list[str], below: list[CsvLine]) -> bool:
     return "id" in titles and ("student" in titles or "lastname" in titles)
 
 
-def _is_moodle(titles: list[str], below: list[Line]) -> bool:
+def _is_moodle(titles: list[str], below: list[CsvLine]) -> bool:
     if "identifier" in titles and "grade" in titles:
         return True
     rows = [line for line in below if any(line.cells)]
@@ -282,26 +279,30 @@ def _is_moodle(titles: list[str], below: list[Line]) -> bool:
     )
 
 
-def _is_brightspace(titles: list[str], below: list[Line]) -> bool:
+def _is_brightspace(titles: list[str], below: list[CsvLine]) -> bool:
     own = "end-of-line indicator" in titles or any(map(_BRIGHTSPACE_COLUMN.fullmatch, titles))
     return "orgdefinedid" in titles or ("username" in titles and own)
 
 
-def _is_blackboard(titles: list[str], below: list[Line]) -> bool:
+def _is_blackboard(titles: list[str], below: list[CsvLine]) -> bool:
     own = any(re.search(r"(?:\[total pts:.*|\|\d+)$", title) for title in titles[1:])
     return (own or "last name" in titles) if "username" in titles else own and len(titles) > 3
 
 
-_LAYOUTS: tuple[
-    tuple[Callable[[list[str], list[Line]], bool], Callable[[Gradebook], None]], ...
-] = (
-    (_is_canvas, _canvas),
-    (_is_brightspace, _brightspace),
-    (_is_blackboard, _blackboard),
-    (_is_moodle, _moodle),
-    (lambda titles, below: len(titles) > 1 and any(map(_ID_TITLES.fullmatch, titles)), _plain_list),
-    (
-        lambda titles, below: bool(re.fullmatch(r"student|id|user ?name|e-?mail", titles[0])),
-        _plain_list,
-    ),
+def _is_table(titles: list[str], below: list[CsvLine]) -> bool:
+    return len(titles) > 1 and any(re.fullmatch(_ID_TITLES, title) for title in titles)
+
+
+def _is_list(titles: list[str], below: list[CsvLine]) -> bool:
+    return bool(re.fullmatch(r"student|id|user ?name|e-?mail", titles[0]))
+
+
+# The first that recognises a header reads the file.
+_LAYOUTS = (
+    ("canvas", _is_canvas, _canvas),
+    ("brightspace", _is_brightspace, _brightspace),
+    ("blackboard", _is_blackboard, _blackboard),
+    ("moodle", _is_moodle, _moodle),
+    ("", _is_table, _plain_list),
+    ("", _is_list, _plain_list),
 )

@@ -1,4 +1,4 @@
-"""Which row of a gradebook is a student's. In doubt every possible row is returned."""
+"""Which row of a gradebook is a student's. If that is unclear, every possible row is returned."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from autograder.lms.moodle import names_in_download
-from autograder.lms.sheet import Line
+from autograder.lms.sheet import CsvLine
 from autograder.model.results import Student
 
 # Their downloads carry the id that leads their gradebook's rows.
@@ -22,7 +22,7 @@ class Person:
 
     ids: tuple[str, ...]
     name: str
-    line: Line
+    line: CsvLine
     # None if the gradebook has no groups.
     group: str | None = None
     locked: bool = False

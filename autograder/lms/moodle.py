@@ -23,11 +23,11 @@ def names_in_download(name: str) -> set[str]:
 
 def _read(items: list[Item]) -> list[Upload]:
     uploads = []
-    for said, item in fitting(_PATTERN, items):
+    for parts, item in fitting(_PATTERN, items):
         # Moodle before 4.1 needs the last underscore.
-        page = f"{said['key']}_assignsubmission_file_/feedback.html"
-        student = Student(said["id"] or said["name"], said["name"], "moodle", feedback_path=page)
-        uploads.append(Upload(student, item, said["file"]))
+        page = f"{parts['key']}_assignsubmission_file_/feedback.html"
+        student = Student(parts["id"] or parts["name"], parts["name"], "moodle", feedback_path=page)
+        uploads.append(Upload(student, item, parts["file"]))
     times = {own[0].student.id: _zipped_at(own) for own in by_student(uploads)}
     return [replace(upload, attempt=times[upload.student.id]) for upload in uploads]
 

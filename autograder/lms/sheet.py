@@ -10,7 +10,7 @@ from itertools import islice
 
 
 @dataclass
-class Line:
+class CsvLine:
     # As in the file, quotes included.
     raw: list[str]
     end: str
@@ -28,7 +28,7 @@ class Line:
 
 @dataclass
 class Sheet:
-    lines: list[Line]
+    lines: list[CsvLine]
     delimiter: str
     encoding: str
 
@@ -39,26 +39,26 @@ class Sheet:
         text = data.decode(encoding, "surrogateescape")
         stop = re.escape(delimiter) + r"\r\n"
         cell = re.compile(rf'((?: *"(?:[^"]++|"")*+")?[^{stop}]*)(\r*\n|[{stop}]|\Z)')
-        lines: list[Line] = []
+        lines: list[CsvLine] = []
         raw: list[str] = []
         for match in islice(cell.finditer(text), max_cells):
             raw.append(match[1])
             if match[2] != delimiter:
-                lines.append(Line(raw, match[2]))
+                lines.append(CsvLine(raw, match[2]))
                 raw = []
         return cls(lines, delimiter, encoding)
 
-    def put(self, line: Line, index: int, number: str) -> None:
+    def put(self, line: CsvLine, index: int, number: str) -> None:
         line.raw += [""] * (index + 1 - len(line.raw))
         quoted = line.raw[index].startswith('"') or all(
             cell.startswith('"') for cell in line.raw if cell
         )
         line.raw[index] = f'"{number}"' if quoted or self.delimiter in number else number
 
-    def to_bytes(self, lines: list[Line], columns: list[int]) -> bytes:
+    def to_bytes(self, lines: list[CsvLine], columns: list[int]) -> bytes:
         """A file of only these lines and columns."""
 
-        def text(line: Line) -> str:
+        def text(line: CsvLine) -> str:
             cells = (line.raw[index] if index < len(line.raw) else "" for index in columns)
             return self.delimiter.join(cells) + line.end
 

@@ -24,8 +24,8 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Claim:
-    """The uploads that an LMS takes for its own, and those of them that may be plain names."""
+class Detection:
+    """The uploads that an LMS seems to have named, and those of them that may be plain names."""
 
     uploads: list[Upload]
     doubtful: list[Upload]
@@ -36,8 +36,8 @@ class Rule:
     lms: str
     # Reads every name that fits, given that the download is this LMS's.
     read: Callable[[list[Item]], list[Upload]]
-    # Judges those uploads when nobody has said whose download it is.
-    claim: Callable[[list[Upload], list[Item]], Claim] = lambda uploads, items: Claim(
+    # Without `--lms`, decides which of those uploads this LMS really named.
+    detect: Callable[[list[Upload], list[Item]], Detection] = lambda uploads, items: Detection(
         uploads, under_two_names(uploads)
     )
     # The LMS's own file beside the submissions.

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from typing import Any
 
 from autograder.errors import UsageError
 from autograder.model.storage import from_json
-from autograder.model.submission import Cell
+from autograder.model.submission import Cell, CellKind
 
 MANIFEST_VERSION = 1
 RELEASES_VERSION = 1
@@ -21,8 +21,6 @@ MANIFEST = "autograder.json"
 CONFIG = "otter_config.json"
 RECORDS = "files/refcheck.json"
 MAX_UNPACKED_BYTES = 4 << 30
-
-CellKind = Literal["code", "markdown", "raw"]
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Release:
 
 @dataclass(frozen=True)
 class _PackedRelease:
-    # Places in `Releases.cells`.
+    # Indices into `Releases.cells`.
     cells: tuple[int, ...]
     written: tuple[WrittenQuestion, ...]
 
@@ -88,7 +86,7 @@ class Manifest:
     written: tuple[WrittenQuestion, ...] = ()
     # The untouched notebook that students receive.
     release: tuple[Cell, ...] = ()
-    # Those that students may have received before it.
+    # Earlier releases, on which students may have begun.
     earlier: Releases = Releases()
     # Installed modules that the solution and its tests import.
     imports: tuple[str, ...] = ()
@@ -142,6 +140,7 @@ class Bundle:
         return buffer.getvalue()
 
     def __reduce__(self) -> tuple[type["Bundle"], tuple[dict[str, bytes], str]]:
+        """Pickles leave out the cached properties, which repeat the entries."""
         return Bundle, (self.entries, self.label)
 
     @cached_property
@@ -179,7 +178,7 @@ class Bundle:
 
     @cached_property
     def support_files(self) -> dict[str, bytes]:
-        """What goes beside a submission. The records and their reader stay with the grader."""
+        """What goes beside a submission. The records and `refcheck` stay with the grader."""
         return {
             name.removeprefix("files/"): data
             for name, data in self.entries.items()

@@ -64,7 +64,7 @@ def parse_cell(source: str) -> ast.Module | None:
 
 
 def analyze(source: str) -> CellAnalysis:
-    """Of a cell with a syntax error, each statement is read on its own."""
+    """If the cell has a syntax error, each of its statements is read on its own."""
     return _analyze(source[:MAX_CHARACTERS])
 
 
@@ -72,7 +72,7 @@ def analyze_cells(cells: Iterable[Cell]) -> list[CellAnalysis]:
     return [analyze(cell.source) for cell in cells if cell.kind == "code" and not cell.ignored]
 
 
-# A class shares most of its cells.
+# Students' notebooks have most of their cells in common.
 @functools.lru_cache(maxsize=1024)
 def _analyze(source: str) -> CellAnalysis:
     source, is_cut = textwrap.dedent(source), len(source) == MAX_CHARACTERS

@@ -53,7 +53,7 @@ def find_bundle(assignment: str | Path, course: Path) -> tuple[Path, list[str]]:
         note = (
             f"{name} was edited after it was built. To grade on the edits, run `autograder build`."
         )
-        return built, [note] * stale
+        return built, [note] if stale else []
     if name and source.is_dir():
         raise UsageError(f"{name} is not built yet. Run `autograder build {name}` first.")
     known = ", ".join(path.stem for path in source_notebooks(course))

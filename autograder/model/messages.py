@@ -1,10 +1,9 @@
 """Parts of messages to the instructor."""
 
-_MAX_LISTED = 20
 
-
-def listed(lines: list[str]) -> str:
-    """The first of `lines`, each indented on a line of its own."""
-    if len(lines) > _MAX_LISTED:
-        lines = [*lines[:_MAX_LISTED], f"and {len(lines) - _MAX_LISTED} more"]
-    return "".join(f"\n  {line}" for line in lines)
+def listed(lines: list[str], *, inline: bool = False) -> str:
+    """The first of `lines`, each indented on a line of its own, or `inline` with commas."""
+    limit = 4 if inline else 20
+    if len(lines) > limit:
+        lines = [*lines[:limit], f"and {len(lines) - limit} more"]
+    return ", ".join(lines) if inline else "".join(f"\n  {line}" for line in lines)

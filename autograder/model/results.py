@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 RESULT_VERSION = 1
-# Hears how many are done, and how many are due.
+# Called with the number of jobs done and the number in all.
 Progress = Callable[[int, int], None]
 
 
@@ -112,7 +112,7 @@ class Result:
         return {question.name: question.score for question in self.grading.questions}
 
     def as_of(self, grader_digest: str) -> "Result":
-        """A score from other tests or limits, left by a regrade that was cut short, is no score."""
+        """Drops a score from older tests or limits, which an interrupted regrade leaves behind."""
         if self.status is not Status.GRADED or self.grader_digest == grader_digest:
             return self
         reason = "The regrade was interrupted. Run `autograder grade` again."

@@ -4,10 +4,12 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal
 
+CellKind = Literal["code", "markdown", "raw"]
+
 
 @dataclass(frozen=True)
 class Cell:
-    kind: Literal["code", "markdown", "raw"]
+    kind: CellKind
     source: str
     # Questions that otter checks after this cell (`metadata.otter.tests`).
     checks: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ import io
 import lzma
 import re
 import stat
+import tarfile
 import unicodedata
 import zipfile
 import zlib
@@ -37,7 +38,7 @@ _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 
 
 def is_archive(name: str, data: bytes) -> bool:
-    """Workbooks and .npz files are zips too, so the name has a say."""
+    """Workbooks and .npz files are zips too, so the name must fit as well."""
     if data.startswith((_ZIP, _GZIP)) or data[257:262] == b"ustar":
         return named_as_work(name) or "." not in name.rpartition("/")[2]
     return named_as_archive(name) and data.startswith(b"PK")
@@ -54,7 +55,7 @@ def unpack(name: str, data: bytes, allowance: Allowance) -> dict[str, bytes]:
         if data.startswith(b"PK"):
             return dict(_unzip(name, data, allowance))
         return dict(_untar(name, data, allowance))
-    except ZIP_ERRORS as error:
+    except (*ZIP_ERRORS, tarfile.TarError) as error:
         raise damaged(name, error) from error
 
 
@@ -120,16 +121,11 @@ def _unzip(name: str, data: bytes, allowance: Allowance) -> Iterator[tuple[str, 
 
 
 def _untar(name: str, data: bytes, allowance: Allowance) -> Iterator[tuple[str, bytes]]:
-    import tarfile
-
-    try:
-        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-            for count, member in enumerate(archive, 1):
-                _check_entries(name, count)
-                path = _tidy(member.name)
-                if member.isfile() and not is_junk(path):
-                    allowance.spend(f"{name}/{path}", member.size)
-                    if stream := archive.extractfile(member):
-                        yield path, stream.read()
-    except tarfile.TarError as error:
-        raise damaged(name, error) from error
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+        for count, member in enumerate(archive, 1):
+            _check_entries(name, count)
+            path = _tidy(member.name)
+            if member.isfile() and not is_junk(path):
+                allowance.spend(f"{name}/{path}", member.size)
+                if stream := archive.extractfile(member):
+                    yield path, stream.read()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from autograder.errors import Unreadable
 from autograder.model.bundle import Bundle
 from autograder.model.cell_analysis import files_loaded
+from autograder.model.messages import listed
 from autograder.model.submission import Submission
 from autograder.submissions.archives import MAX_NESTING, is_archive, unpack
 from autograder.submissions.candidates import Candidate
@@ -84,7 +85,7 @@ def read_submission(files: dict[str, bytes], bundle: Bundle) -> Submission:
     contents.add(files, allowance, ())
     chosen = _choose(_candidates(contents, bundle), contents)
     for cell in chosen.document.cells:
-        # In a scratch cell they are one more syntax error.
+        # Conflict markers in a cell that uses no tested name are only a syntax error.
         if cell.kind == "code" and has_conflict(cell.source):
             words = set(re.findall(r"\w+", cell.source))
             if any(words & names for names in chosen.tested_names.values()):
@@ -138,10 +139,11 @@ def _choose(found: list[Candidate], contents: _Contents) -> Candidate:
     if not fitting:
         raise contents.problems[0] if contents.problems else _nothing_fits(found, contents)
     if len(fitting) > 1:
+        names = listed([shown(each.path) for each in fitting], inline=True)
         raise Unreadable(
-            f"It is unclear which to grade: {_listed([each.path for each in fitting])} hold "
-            "different work. Hand in only one, or remove the others and grade again. (If they are "
-            "by different students, unpack them into a folder and grade that.)"
+            f"It is unclear which to grade, since these hold different work: {names}. Hand in only "
+            "one, or remove the others and grade again. (If they are by different students, unpack "
+            "them into a folder and grade that.)"
         )
     (chosen,) = fitting
     # The file that could not be read may hold the answers that this one lacks.
@@ -177,15 +179,10 @@ def _nothing_fits(found: list[Candidate], contents: _Contents) -> Unreadable:
     if contents.blank:
         return Unreadable(f"{shown(contents.blank)} is empty. Save your work and hand it in again.")
     others = [
-        f"{path} ({what})" if (what := other_format(data) if data else "empty") else path
+        shown(f"{path} ({what})" if (what := other_format(data) if data else "empty") else path)
         for path, data in contents.files.items()
         if path not in contents.archives
     ]
-    held = f"no notebook or script, only {_listed(others)}" if others else "no files: it is empty"
+    names = listed(others, inline=True)
+    held = f"no notebook or script, only {names}" if others else "no files: it is empty"
     return Unreadable(f"The submission holds {held}. {HAND_IN_THE_NOTEBOOK}")
-
-
-def _listed(names: list[str]) -> str:
-    more = [f"{len(names) - 4} more"] if len(names) > 4 else []
-    *first, last = [*map(shown, names[:4]), *more]
-    return f"{', '.join(first)} and {last}" if first else last

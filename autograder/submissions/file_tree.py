@@ -20,7 +20,7 @@ class DiskItem:
     # The results folder, which is nobody's work.
     ignore: Path | None = None
     # Links are followed only to files below this folder.
-    fence: Path | None = None
+    link_root: Path | None = None
 
     @property
     def is_folder(self) -> bool:
@@ -29,7 +29,7 @@ class DiskItem:
     @property
     def is_file(self) -> bool:
         if os.path.islink(self.path) and not (
-            self.fence and Path(os.path.realpath(self.path)).is_relative_to(self.fence)
+            self.link_root and Path(os.path.realpath(self.path)).is_relative_to(self.link_root)
         ):
             return False
         return os.path.isfile(self.path)
@@ -117,7 +117,7 @@ def walk(item: Item, name: str, depth: int = 0) -> Iterator[tuple[str, Item]]:
 
 def unopened(folder: Item, name: str) -> list[str]:
     """The links and special files in a student's folder, which `load` leaves out."""
-    # A folder that cannot be listed, or holds too much, gets its verdict from `load`.
+    # A folder that cannot be listed, or holds too much, is reported by `load`.
     with contextlib.suppress(OSError):
         return [path for path, item in islice(walk(folder, name), MAX_FILES) if not item.is_file]
     return []
@@ -144,6 +144,6 @@ def load(parts: list[tuple[str, Item]]) -> dict[str, bytes]:
         return {path: item.read() for path, item in files.items()}
     except OSError as error:
         raise Unreadable(
-            f"{shown(str(error.filename))} cannot be opened: {error.strerror}. Mend that and grade "
+            f"{shown(str(error.filename))} cannot be opened: {error.strerror}. Fix that and grade "
             "again."
         ) from error

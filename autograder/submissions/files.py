@@ -21,19 +21,12 @@ _JUNK = re.compile(
     re.IGNORECASE,
 )
 _UNSAFE_CHARACTER = re.compile(r"[\x00-\x1f\\\ud800-\udfff]|^[A-Za-z]:")
-_NOTEBOOK_NAME = re.compile(r"\.ipynb(?: ?\(\d+\))?(?:\.json|\.txt)*$", re.IGNORECASE)
-_SCRIPT_NAME = re.compile(r"\.py(?:\.txt)?$", re.IGNORECASE)
-_ARCHIVE_NAME = re.compile(r"\.(?:zip|tar|tgz|gz)$", re.IGNORECASE)
-_SCRATCH_NAME = re.compile(
-    r"(?<![a-z])(?:untitled|scratch|backups?|old|draft|checkpoint)(?![a-z])", re.IGNORECASE
-)
 
 
 class Allowance:
     """Counts one student's files before they are read, and refuses them past the limits."""
 
-    def __init__(self) -> None:
-        self.files = self.bytes = 0
+    files = bytes = 0
 
     def spend(self, name: str, size: int) -> None:
         self.files += 1
@@ -55,15 +48,15 @@ def is_junk(name: str) -> bool:
 
 
 def named_as_notebook(name: str) -> bool:
-    return bool(_NOTEBOOK_NAME.search(name))
+    return bool(re.search(r"(?i)\.ipynb(?: ?\(\d+\))?(?:\.json|\.txt)*$", name))
 
 
 def named_as_script(name: str) -> bool:
-    return bool(_SCRIPT_NAME.search(name))
+    return bool(re.search(r"(?i)\.py(?:\.txt)?$", name))
 
 
 def named_as_archive(name: str) -> bool:
-    return bool(_ARCHIVE_NAME.search(name))
+    return bool(re.search(r"(?i)\.(?:zip|tar|tgz|gz)$", name))
 
 
 def named_as_work(name: str) -> bool:
@@ -71,7 +64,8 @@ def named_as_work(name: str) -> bool:
 
 
 def named_as_scratch(name: str) -> bool:
-    return bool(_SCRATCH_NAME.search(name))
+    words = "untitled|scratch|backups?|old|draft|checkpoint"
+    return bool(re.search(f"(?i)(?<![a-z])(?:{words})(?![a-z])", name))
 
 
 def decode(data: bytes) -> str:

@@ -4,6 +4,7 @@ Pages show this HTML, and an answer's digest covers the pictures in it.
 """
 
 import base64
+import contextlib
 import mimetypes
 import posixpath
 import re
@@ -51,10 +52,8 @@ _LATEX = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False, max_e
 
 def _formula(latex: str, display: bool) -> str:
     if len(latex) <= MAX_FORMULA:
-        try:
+        with contextlib.suppress(LatexError):
             return _LATEX.convert_with_local_state(latex, displaystyle=display)
-        except LatexError:
-            pass
     return f"<code>{escape(latex)}</code>"
 
 
@@ -96,17 +95,17 @@ def _render(
         if kind.startswith("image/")
     }
 
-    def set_aside(match: re.Match[str]) -> str:
+    def to_attachment(match: re.Match[str]) -> str:
         address = f"attachment:inline/{len(pictures)}"
         pictures[address] = match[0]
         return address
 
-    text = _INLINE_PICTURE.sub(set_aside, text)
+    text = _INLINE_PICTURE.sub(to_attachment, text)
     if len(text) > MAX_TEXT:
         return Markup("<pre>{}</pre>").format(text), linked
     room = MAX_PICTURE_BYTES
 
-    def vet(tag: str, attribute: str, value: str) -> str | None:
+    def filter_attribute(tag: str, attribute: str, value: str) -> str | None:
         nonlocal room
         if attribute == "href":
             return value if value.startswith(("http://", "https://", "mailto:")) else None
@@ -117,7 +116,8 @@ def _render(
         picture = pictures.get(address := unquote(value))
         if not picture and not address.startswith(("attachment:", "http:", "https:")):
             name = posixpath.normpath(address)
-            picture = _picture_file(name, files)
+            kind = mimetypes.guess_type(name)[0] if name in files else None
+            picture = data_url(files[name], kind) if kind and kind.startswith("image/") else None
             linked.append(name if picture else None)
         room -= len(picture or "")
         return picture if picture and room >= 0 else NO_PICTURE
@@ -126,17 +126,11 @@ def _render(
         _MARKDOWN.render(text),
         tags={*_PROSE_TAGS.split(), *_MATH_TAGS.split()},
         attributes=_ATTRIBUTES,
-        attribute_filter=vet,
+        attribute_filter=filter_attribute,
         filter_style_properties=_STYLES,
         url_schemes={"http", "https", "mailto", "attachment"},
     )
     return Markup(html), linked
-
-
-def _picture_file(name: str, files: Mapping[str, bytes]) -> str | None:
-    if name not in files or not (kind := mimetypes.guess_type(name)[0] or "").startswith("image/"):
-        return None
-    return data_url(files[name], kind)
 
 
 def data_url(data: bytes, kind: str = "image/png") -> Markup:

@@ -32,8 +32,8 @@ class Document:
     assignment: str = ""
 
 
-def read_notebook(data: bytes, name: str = "The notebook") -> tuple[Cell, ...]:
-    return parse_notebook(data, name).cells
+def read_notebook(data: bytes) -> tuple[Cell, ...]:
+    return parse_notebook(data, "The notebook").cells
 
 
 def looks_like_notebook(data: bytes) -> bool:
@@ -93,7 +93,7 @@ def parse_notebook(data: bytes, name: str) -> Document:
 
 
 def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _why_not_json(name: str, data: bytes, text: str, error: ValueError) -> Unreadable:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from autograder.model.bundle import Manifest, Release, WrittenQuestion
 from autograder.model.submission import Cell
@@ -18,6 +19,20 @@ def words_of(line: str) -> str:
     return " ".join(line.split()).strip('#" ')
 
 
+class Line(NamedTuple):
+    cell: int
+    text: str
+
+    @property
+    def words(self) -> str:
+        return words_of(self.text)
+
+
+def lines_of(cells: Sequence[Cell], indices: Iterable[int]) -> list[Line]:
+    texts = ((index, BOILERPLATE.sub("", cells[index].source)) for index in indices)
+    return [Line(index, line) for index, text in texts for line in text.splitlines()]
+
+
 def prompt_start(question: WrittenQuestion, release: Sequence[Cell]) -> int:
     opening = question.prompt.strip().partition("\n")[0]
     prompts = (i for i in range(question.start) if opening and opening in release[i].source)
@@ -25,7 +40,7 @@ def prompt_start(question: WrittenQuestion, release: Sequence[Cell]) -> int:
 
 
 def release_of(manifest: Manifest, cells: Sequence[Cell]) -> Release:
-    """Its questions have their present names, or none if they are no longer asked."""
+    """The release that `cells` began as. Each question has its present name, or "" if dropped."""
     release = _closest(manifest.releases, cells)
     names = _present_names(release.written, manifest.written)
     given = release.cells
@@ -44,17 +59,17 @@ def release_of(manifest: Manifest, cells: Sequence[Cell]) -> Release:
 
 
 def _closest(releases: list[Release], cells: Sequence[Cell]) -> Release:
-    """By intact cells, then by lines. Of equals the oldest, so that a rebuild changes nothing."""
+    """Has most intact cells, then lines. The oldest wins a tie, so a rebuild changes nothing."""
     texts = {cell.source.strip() for cell in cells}
     intact = [len(texts & {cell.source.strip() for cell in each.cells}) for each in releases]
     best = [each for each, count in zip(releases, intact, strict=True) if count == max(intact)]
     if len(best) == 1:
         return best[0]
-    lines = _lines(cells)
+    lines = _worded_lines(cells)
 
     def lines_in_order(release: Release) -> int:
-        """Those that are there, less those that are not."""
-        ours = dict.fromkeys(_lines(cell for cell in release.cells if cell.kind != "code"))
+        """The release's lines of prose that the work has in order, less those that it lacks."""
+        ours = dict.fromkeys(_worded_lines([cell for cell in release.cells if cell.kind != "code"]))
         theirs = dict.fromkeys(line for line in lines if line in ours)
         matcher = SequenceMatcher(None, list(ours), list(theirs), autojunk=False)
         return 2 * sum(block.size for block in matcher.get_matching_blocks()) - len(ours)
@@ -62,15 +77,14 @@ def _closest(releases: list[Release], cells: Sequence[Cell]) -> Release:
     return max(best, key=lines_in_order)
 
 
-def _lines(cells: Iterable[Cell]) -> list[str]:
-    lines = (line for cell in cells for line in BOILERPLATE.sub("", cell.source).splitlines())
-    return [words for line in lines if (words := words_of(line))]
+def _worded_lines(cells: Sequence[Cell]) -> list[str]:
+    return [words for line in lines_of(cells, range(len(cells))) if (words := line.words)]
 
 
 def _present_names(
     then: Sequence[WrittenQuestion], now: Sequence[WrittenQuestion]
 ) -> dict[int, str]:
-    """By the place in `then`. A question is known by its wording, or else by its name."""
+    """Index in `then` -> name in `now`. Questions are matched by wording, or else by name."""
     reused = {each.name for each in then} & {each.name for each in now}
 
     def evidence(old: WrittenQuestion, new: WrittenQuestion) -> tuple[bool, bool, bool]:
@@ -88,20 +102,20 @@ def _present_names(
     return names
 
 
-def with_typos_mended(cells: Sequence[Cell], release: Release) -> list[Cell]:
-    """For work on a release that is not on record, in which the prose was spelt otherwise."""
+def with_typos_corrected(cells: Sequence[Cell], release: Release) -> list[Cell]:
+    """Gives prompts their present spelling, for work begun on a release that is not on record."""
     slots = {i for question in release.written for i in range(question.start, question.stop)}
     prose = [c for i, c in enumerate(release.cells) if c.kind != "code" and i not in slots]
-    known, present = set(_lines(release.cells)), set(_lines(cells))
+    known, present = set(_worded_lines(release.cells)), set(_worded_lines(cells))
     lines = (line for cell in prose for line in cell.source.split("\n"))
     absent = [line for line in lines if words_of(line) in known and words_of(line) not in present]
 
-    def mend(line: str) -> str:
+    def correct(line: str) -> str:
         alike = (each for each in absent if _is_respelt(line.split(), each.split()))
         return line if words_of(line) in known else next(alike, line)
 
     return [
-        replace(cell, source="\n".join(map(mend, cell.source.split("\n"))))
+        replace(cell, source="\n".join(map(correct, cell.source.split("\n"))))
         if absent and cell.source.startswith("<!--")
         else cell
         for cell in cells

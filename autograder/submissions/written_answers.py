@@ -1,34 +1,37 @@
 """Finds the written answers in a student's notebook.
 
-Ids and tags get lost, so the landmarks are the release's own words: first its intact cells, then
-single lines of the cells that were edited, split or merged. In doubt the marker sees too much.
+Ids and tags get lost, so answers are located by the release's own text: first by its intact cells,
+then by single lines ("anchors") of the cells that were edited, split or merged. Where it is unclear
+whether some text belongs to an answer, it is included.
 """
 
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
-from typing import NamedTuple
 
 from autograder.model.bundle import Manifest, WrittenQuestion, digest_files
 from autograder.model.submission import Cell, Submission
 from autograder.submissions.releases import (
     BOILERPLATE,
+    Line,
+    lines_of,
     prompt_start,
     release_of,
-    with_typos_mended,
-    words_of,
+    with_typos_corrected,
 )
 
 UNTOUCHED = "untouched"
 NOT_ASKED = "not-asked"
-# Of the digests. Those of version 1 leave out picture files, and change with the release.
+# The version of the digests. Version 1 left out picture files, and changed with the release.
 ANSWERS_VERSION = 2
 # A shorter line may begin a student's own sentence by chance.
 _DISTINCTIVE_LENGTH = 20
+# After an intact cell: the release's cells that should follow, and the student's that do.
+_Gap = tuple[range, list[int]]
 
 
 @dataclass(frozen=True)
@@ -42,19 +45,6 @@ class Answer:
     # The student's release words the question otherwise.
     reworded: bool = False
 
-    @property
-    def untouched(self) -> bool:
-        return self.digest == UNTOUCHED
-
-
-class _Line(NamedTuple):
-    cell: int
-    text: str
-
-    @property
-    def words(self) -> str:
-        return words_of(self.text)
-
 
 def find_answers(manifest: Manifest, submission: Submission) -> dict[str, Answer]:
     """Every written question's answer, by the question's name."""
@@ -62,42 +52,51 @@ def find_answers(manifest: Manifest, submission: Submission) -> dict[str, Answer
         return {}
     begun_on = release_of(manifest, submission.cells)
     release, written = begun_on.cells, begun_on.written
-    cells = with_typos_mended(submission.cells, begun_on)
+    cells = with_typos_corrected(submission.cells, begun_on)
     slots = {i for question in written for i in range(question.start, question.stop)}
     gaps = _gaps(release, slots, cells)
-    found: dict[WrittenQuestion, list[_Line]] = {question: [] for question in written}
+    found: dict[WrittenQuestion, list[Line]] = {question: [] for question in written}
     for missing, added in gaps:
         if asked := [q for q in written if missing.start <= q.start <= missing.stop]:
-            given = _lines(release, (i for i in missing if i not in slots))
-            lines, landmarks = _align(given, _lines(cells, added))
+            given = lines_of(release, (i for i in missing if i not in slots))
+            lines, anchors = _align(given, lines_of(cells, added))
             for question in asked:
-                found[question] += _cut(question, release, cells, given, lines, landmarks)
+                found[question] += _cut(question, release, cells, given, lines, anchors)
 
     claimed = {line.cell for lines in found.values() for line in lines if line.words}
+
+    def strays(among: list[_Gap], first: int) -> list[Line]:
+        """The student's own prose in these gaps, from just above the release's cell `first`."""
+        own = []
+        for missing, added in among:
+            prose = [i for i in added if cells[i].kind != "code" and i not in claimed]
+            # Earlier cells that were edited, such as a line for the student's name, come first.
+            del prose[: sum(release[i].kind != "code" for i in missing if i < first)]
+            if prose:
+                known = {line.words for line in lines_of(release, missing)} | {""}
+                own += [line for line in lines_of(cells, prose) if line.words not in known]
+        return own
 
     def answer_to(present: WrittenQuestion) -> Answer:
         question = next((each for each in written if each.name == present.name), None)
         if not question:
-            answer = _answer(submission, _strays(release, cells, gaps, claimed, len(release)), True)
+            answer = _answer(submission, strays(gaps, len(release)), misplaced=True)
             return answer if answer.cells else Answer({}, NOT_ASKED)
         first = prompt_start(question, release)
         onward = [gap for gap in gaps if gap[0].stop >= first]
         # A prompt of several cells invites answers between them.
         within = [gap for gap in gaps if first < gap[0].stop < question.start]
-        lines = _strays(release, cells, within, claimed, first) + found[question]
-        answer = _answer(submission, lines, False)
+        lines = strays(within, first) + found[question]
+        answer = _answer(submission, lines, misplaced=False)
         # The release may link to a picture that the student has only to hand in.
         if _is_untouched(question, release, lines) and not any(_pictures(answer.cells, submission)):
-            answer = _answer(submission, _strays(release, cells, onward, claimed, first), True)
+            answer = _answer(submission, strays(onward, first), misplaced=True)
         return replace(answer, reworded=question.prompt != present.prompt)
 
     return {question.name: answer_to(question) for question in manifest.written}
 
 
-def _gaps(
-    release: Sequence[Cell], slots: set[int], cells: Sequence[Cell]
-) -> list[tuple[range, list[int]]]:
-    """After each intact cell: the release's cells that should follow, and the student's that do."""
+def _gaps(release: Sequence[Cell], slots: set[int], cells: Sequence[Cell]) -> list[_Gap]:
     texts = [cell.source.strip() for cell in release]
     counts = Counter(texts)
     places = {
@@ -120,16 +119,8 @@ def _gaps(
     ]
 
 
-def _lines(cells: Sequence[Cell], indices: Iterable[int]) -> list[_Line]:
-    return [
-        _Line(index, text)
-        for index in indices
-        for text in BOILERPLATE.sub("", cells[index].source).splitlines()
-    ]
-
-
-def _align(given: list[_Line], lines: list[_Line]) -> tuple[list[_Line], dict[int, int]]:
-    """The student's lines, and for the position of each landmark the release cell it is from."""
+def _align(given: list[Line], lines: list[Line]) -> tuple[list[Line], dict[int, int]]:
+    """The student's lines, and for the position of each anchor the release cell it is from."""
     known = Counter(line.words for line in given)
     # An answer may be typed on at the end of the question's own line.
     openings = tuple(line.text for line in given if len(line.words) >= _DISTINCTIVE_LENGTH)
@@ -137,7 +128,7 @@ def _align(given: list[_Line], lines: list[_Line]) -> tuple[list[_Line], dict[in
     for line in lines:
         if line.text.startswith(openings) and line.words not in known:
             opening = max(filter(line.text.startswith, openings), key=len)
-            parted += [_Line(line.cell, opening), _Line(line.cell, line.text[len(opening) :])]
+            parted += [Line(line.cell, opening), Line(line.cell, line.text[len(opening) :])]
         else:
             parted.append(line)
     theirs = [(at, words) for at, line in enumerate(parted) if (words := line.words) in known]
@@ -156,24 +147,24 @@ def _cut(
     question: WrittenQuestion,
     release: Sequence[Cell],
     cells: Sequence[Cell],
-    given: list[_Line],
-    lines: list[_Line],
-    landmarks: dict[int, int],
-) -> list[_Line]:
-    """What the student wrote from the question's prompt up to the next landmark."""
-    before = [at for at, cell in landmarks.items() if cell < question.start]
-    prompt = [at for at in before if landmarks[at] == question.start - 1]
+    given: list[Line],
+    lines: list[Line],
+    anchors: dict[int, int],
+) -> list[Line]:
+    """What the student wrote from the question's prompt up to the next anchor."""
+    before = [at for at, cell in anchors.items() if cell < question.start]
+    prompt = [at for at in before if anchors[at] == question.start - 1]
     in_prose = prompt and release[question.start - 1].kind != "code"
     start = prompt[0] if in_prose else max(before, default=-1)
-    stop = min((at for at, cell in landmarks.items() if cell >= question.stop), default=len(lines))
+    stop = min((at for at, cell in anchors.items() if cell >= question.stop), default=len(lines))
     prose = {line.words for line in given if release[line.cell].kind != "code"} - {""}
     answer = [
         lines[at]
         for at in range(start + 1, stop)
-        if at not in landmarks and lines[at].words not in prose
+        if at not in anchors and lines[at].words not in prose
     ]
     # Beside a prose answer, code is more likely the solution to a neighbouring exercise.
-    nearby = range(landmarks.get(start, 0), landmarks.get(stop, len(release) - 1) + 1)
+    nearby = range(anchors.get(start, 0), anchors.get(stop, len(release) - 1) + 1)
     slot = range(question.start, question.stop)
     code_nearby = any(line.cell in nearby and release[line.cell].kind == "code" for line in given)
     if code_nearby and all(release[index].kind != "code" for index in slot):
@@ -183,7 +174,7 @@ def _cut(
     return answer
 
 
-def _is_untouched(question: WrittenQuestion, release: Sequence[Cell], lines: list[_Line]) -> bool:
+def _is_untouched(question: WrittenQuestion, release: Sequence[Cell], lines: list[Line]) -> bool:
     slot = range(question.start, question.stop)
     typed = [line.text.split() for line in lines if line.words]
     # Given code without a blank shows what the student's earlier functions make of it.
@@ -193,30 +184,11 @@ def _is_untouched(question: WrittenQuestion, release: Sequence[Cell], lines: lis
         and re.search(r"^\s*[^#\s]", release[index].source, re.MULTILINE)
         for index in slot
     )
-    blank = [line.text.split() for line in _lines(release, slot) if line.words]
+    blank = [line.text.split() for line in lines_of(release, slot) if line.words]
     return not typed or (typed == blank and not complete)
 
 
-def _strays(
-    release: Sequence[Cell],
-    cells: Sequence[Cell],
-    gaps: list[tuple[range, list[int]]],
-    claimed: set[int],
-    first: int,
-) -> list[_Line]:
-    """The student's own prose in these gaps, from just above the release's cell `first`."""
-    strays = []
-    for missing, added in gaps:
-        prose = [i for i in added if cells[i].kind != "code" and i not in claimed]
-        # Earlier cells that were edited, such as a line for the student's name, come first.
-        del prose[: sum(release[i].kind != "code" for i in missing if i < first)]
-        if prose:
-            known = {line.words for line in _lines(release, missing)} | {""}
-            strays += [line for line in _lines(cells, prose) if line.words not in known]
-    return strays
-
-
-def _answer(submission: Submission, lines: list[_Line], misplaced: bool) -> Answer:
+def _answer(submission: Submission, lines: list[Line], misplaced: bool) -> Answer:
     cells = {}
     for index, group in groupby(lines, key=lambda line: line.cell):
         if text := "\n".join(line.text for line in group).strip("\n").rstrip():

@@ -148,6 +148,7 @@ UNREADABLE = {
     "empty script": ({"a.py": b"\n"}, "a.py is empty"),
     "no cells": ({"a.ipynb": loose("")}, "a.ipynb is empty"),
     "empty zip": ({"a.zip": zipped({})}, "no files"),
+    "many other files": ({f"{n}.csv": b"1" for n in range(7)}, "2.csv, 3.csv, and 3 more"),
     "truncated": ({"a.ipynb": WORKED[:400]}, "cut short"),
     "truncated zip": ({"a.zip": nested(1)[:-40]}, "cut short"),
     "truncated beside the release": ({"a.ipynb": WORKED[:400], "b.ipynb": UNTOUCHED}, "cut short"),
@@ -170,8 +171,8 @@ UNREADABLE = {
     "a shared question name": ({"a.ipynb": loose('g.check("q1"), g.check("q7")')}, "such as 'q7'"),
     "another course": ({"a.ipynb": loose(*["print(1)"] * 30)}, "none of the names"),
     "two notebooks": ({"sums.ipynb": WORKED, "sums (1).ipynb": OTHER_WAY}, "different work"),
-    "an old copy": ({"sums.ipynb": WORKED, "old/sums.ipynb": OTHER_WAY}, "and old/sums.ipynb"),
-    "one answer in each": ({"a.ipynb": HALF_DONE, "b.ipynb": loose(HALVE)}, "a.ipynb and b.ipynb"),
+    "an old copy": ({"sums.ipynb": WORKED, "old/sums.ipynb": OTHER_WAY}, ", old/sums.ipynb"),
+    "one answer in each": ({"a.ipynb": HALF_DONE, "b.ipynb": loose(HALVE)}, "a.ipynb, b.ipynb"),
     "an export that got further": (
         {
             "sums.ipynb": saved("double = abs", ""),

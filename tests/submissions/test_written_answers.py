@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from autograder.model.bundle import Manifest, Release, Releases, WrittenQuestion
 from autograder.model.submission import Cell, Submission
-from autograder.submissions.written_answers import NOT_ASKED, find_answers
+from autograder.submissions.written_answers import NOT_ASKED, UNTOUCHED, find_answers
 
 
 def text(source, **fields):
@@ -114,8 +114,7 @@ def test_prose_in_a_script_is_found():
 )
 def test_untouched_answers(changes):
     found = find(changes)
-    assert found["why"].untouched
-    assert found["draw"].untouched
+    assert found["why"].digest == found["draw"].digest == UNTOUCHED
 
 
 @pytest.mark.parametrize(
@@ -127,7 +126,8 @@ def test_untouched_answers(changes):
 )
 def test_an_answer_in_the_wrong_place_is_not_taken_for_untouched(changes):
     answer = find(changes)["why"]
-    assert (words(answer), answer.misplaced, answer.untouched) == (SQUARES, True, False)
+    assert (words(answer), answer.misplaced) == (SQUARES, True)
+    assert answer.digest != UNTOUCHED
 
 
 def test_answers_between_the_cells_of_a_prompt_are_found():
@@ -157,8 +157,9 @@ def test_different_pasted_pictures_are_different_answers():
 def test_a_picture_for_the_releases_own_link_is_an_answer():
     release = (text(WHY), text("![](plot.png)"))
     manifest = Manifest(release=release, written=(WrittenQuestion("why", 5, WHY, "", 1, 2),))
-    assert find_answers(manifest, Submission(release))["why"].untouched
-    assert not find_answers(manifest, Submission(release, {"plot.png": b"1"}))["why"].untouched
+    assert find_answers(manifest, Submission(release))["why"].digest == UNTOUCHED
+    drawn = Submission(release, {"plot.png": b"1"})
+    assert find_answers(manifest, drawn)["why"].digest != UNTOUCHED
 
 
 @pytest.mark.parametrize(
