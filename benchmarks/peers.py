@@ -23,7 +23,7 @@ from autograder.engine.supervisor.suite import TestSuite
 from autograder.model.bundle import RECORDS, Bundle
 
 BIN = Path(sys.executable).parent
-SEALED_CELL = """from refcheck import records as _records
+REFERENCE_CELL = """from refcheck import records as _records
 {source}
 _trial = _records.Trial(_records.parse(_records.PATH.read_bytes())[{question!r}])
 with _records.running(_records.Case(_trial, {name!r}, {hidden})):
@@ -146,10 +146,10 @@ def _for_nbgrader(path, suite):
 
 def _test_cell(question, index):
     test = question.tests[index]
-    if test.sealed:
+    if test.is_reference_check:
         lines = question.test_file.source.splitlines(keepends=True)
         definition = inspect.getblock(lines[test.body.__code__.co_firstlineno - 1 :])
-        source = SEALED_CELL.format(
+        source = REFERENCE_CELL.format(
             source=re.sub(r"(?s)^@.*?\n(?=def )", "", "".join(definition)),
             question=question.name,
             name=test.name,

@@ -118,24 +118,24 @@ class Case:
         return records[self.comparisons - 1]
 
 
-_sealed: ContextVar[Case | None] = ContextVar("sealed", default=None)
+_supervised: ContextVar[Case | None] = ContextVar("supervised", default=None)
 _under_otter: tuple[FrameType, Case] | None = None
 
 
 @contextmanager
 def running(case: Case) -> Iterator[None]:
     """Names the case for a grader that runs test functions itself."""
-    token = _sealed.set(case)
+    token = _supervised.set(case)
     try:
         yield
     finally:
-        _sealed.reset(token)
+        _supervised.reset(token)
 
 
 def current_case() -> Case:
     """Otter tells a test nothing about itself, so its name and question come off the stack."""
     global _under_otter
-    if case := _sealed.get():
+    if case := _supervised.get():
         return case
     frame: FrameType | None = sys._getframe(1)
     test = None

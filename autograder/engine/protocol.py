@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from refcheck.attempt import CallResult, Raised
+from refcheck.calling import CallResult, Raised
 
 LENGTH = struct.Struct("!I")
 
@@ -91,7 +91,7 @@ class GotValue(Message, frozen=True):
 
 
 class Called(Message, frozen=True):
-    attempt: CallResult
+    result: CallResult
 
 
 class Tested(Message, frozen=True):

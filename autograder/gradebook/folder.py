@@ -47,7 +47,7 @@ class Run:
     score_threshold: float | None = None
     timeout: float | None = None
     confined: bool = True
-    # The modules that the template imported.
+    # The modules that the fork server imported.
     imports: tuple[str, ...] = ()
     grader_digest: str = ""
 

@@ -55,7 +55,7 @@ def entry_point_notes(bundle: Bundle) -> list[str]:
         return []
     return [
         f"It asks for a Python that autograder does not run on (it needs {_our_pythons()}), so on "
-        "Gradescope stock otter grades it, with no time limits or sealed checks. Remove "
+        "Gradescope stock otter grades it, with no time limits and no sandbox. Remove "
         "`python_version`, or the Python in `environment.yml`."
     ]
 

@@ -9,7 +9,7 @@ from autograder.gradebook.folder import ResultsFolder, Run
 from autograder.gradebook.grades import GradeRow, record_marks, write_grades
 from autograder.gradebook.migration import read_attempts
 from autograder.grading.config import GradingConfig
-from autograder.lms.downloads import unnumbered
+from autograder.lms.canvas import unnumbered
 from autograder.model.results import Result, Status, Student
 from autograder.model.storage import CorruptFileError
 from autograder.model.submission import Submission

@@ -5,14 +5,11 @@ from pathlib import Path
 
 from autograder.errors import UsageError
 from autograder.lms import blackboard, brightspace, canvas, gradescope, moodle
-from autograder.lms.canvas import unnumbered
 from autograder.lms.uploads import Rule, Upload, normal_name
 from autograder.model.messages import listed
 from autograder.model.results import Student
 from autograder.submissions.file_tree import Item
 from autograder.submissions.files import shown
-
-__all__ = ["LMS_NAMES", "Rule", "Upload", "lms_key", "plain_id", "recognise", "unnumbered"]
 
 # Canvas is last, since the names of the others may fit its pattern too.
 RULES = (moodle.RULE, blackboard.RULE, brightspace.RULE, gradescope.RULE, canvas.RULE)

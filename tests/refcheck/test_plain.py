@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 
 from autograder.engine import protocol
 from refcheck import plain
-from refcheck.attempt import CallResult
+from refcheck.calling import CallResult
 from refcheck.compare import Tolerance, difference, show
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -50,7 +50,7 @@ forgeries = st.recursive(
 def test_values_survive_the_records_file_and_the_protocol(value):
     stored = json.dumps(plain.encode(value, exact=True), allow_nan=False)
     sent = protocol.frame(protocol.Called(CallResult(plain.encode(value, binary=True))))
-    for copy in json.loads(stored), protocol.decode_reply(sent[4:]).attempt.value:
+    for copy in json.loads(stored), protocol.decode_reply(sent[4:]).result.value:
         decoded = plain.decode(copy)
         assert type(decoded) is type(value)
         np.testing.assert_equal(decoded, value)

@@ -83,7 +83,9 @@ def describe(
         question = _written(compiled, name, round(float(points), 9))
         written.append(replace(question, name=f"{name}_written") if name in questions else question)
         order.append(written[-1].name)
-    ordinary = any(not test.sealed for each in questions.values() for test in each.tests)
+    ordinary = any(
+        not test.is_reference_check for each in questions.values() for test in each.tests
+    )
     imports = (*([TEST_FILES] if ordinary else []), *graded_imports(source))
     last = source.last_manifest()
     return Manifest(

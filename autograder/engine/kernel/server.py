@@ -19,7 +19,7 @@ from autograder.engine.kernel.shell import NotebookShell
 from autograder.engine.seeding import seed_global_generators, seed_new_generators
 from autograder.otter_compat.loading import import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
-from refcheck.attempt import as_plain, attempt, clip, describe
+from refcheck.calling import as_plain, call_function, clip, describe
 
 MAX_TEST_MESSAGE = 4000
 # With less than this left after a MemoryError, later cells would fail through no fault of theirs.
@@ -99,7 +99,7 @@ class Kernel:
                 is_callable = callable(value := self._find(name))
                 return protocol.GotValue(is_callable, None if is_callable else as_plain(value))
             case protocol.Call(name, arguments, draws):
-                return protocol.Called(attempt(self._find(name), arguments, draws))
+                return protocol.Called(call_function(self._find(name), arguments, draws))
             case protocol.RunDoctest() | protocol.RunTest():
                 try:
                     passed, message = self._run_test(request)

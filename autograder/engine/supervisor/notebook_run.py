@@ -19,7 +19,7 @@ from autograder.model.cell_analysis import analyze
 from autograder.model.results import CellProblem, FailureKind
 from autograder.model.submission import Cell, Submission
 from refcheck import plain, records
-from refcheck.attempt import CallResult, Remote, clip
+from refcheck.calling import CallResult, Remote, clip
 from refcheck.checks import HIDDEN_FAILURE
 
 R = TypeVar("R", bound=protocol.Message)
@@ -64,9 +64,9 @@ class _RemoteFunction(Remote):
     def __init__(self, name: str, run: "NotebookRun") -> None:
         self.__name__, self._run = name, run
 
-    def attempt(self, arguments: Any, draws: bool) -> CallResult:
+    def call(self, arguments: Any, draws: bool) -> CallResult:
         request = protocol.Call(self.__name__, arguments, draws)
-        return self._run.ask(request, protocol.Called).attempt
+        return self._run.ask(request, protocol.Called).result
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return refcheck.call(self, *args, **kwargs)
@@ -247,7 +247,7 @@ class NotebookRun:
     def _run_otter_tests(self, score: QuestionScore, cell: int) -> None:
         question, first = score.question, True
         for index, test in enumerate(question.tests):
-            if test.sealed:
+            if test.is_reference_check:
                 continue
             verdict = self._begin_test(RunStep(cell, question.key, index))
             if not verdict:
@@ -270,7 +270,7 @@ class NotebookRun:
         verdicts = {}
         # Public tests go first, so that their messages cannot quote a hidden input.
         for index, test in sorted(enumerate(question.tests), key=lambda pair: pair[1].hidden):
-            if not test.sealed or (test.hidden and not self.plan.hidden):
+            if not test.is_reference_check or (test.hidden and not self.plan.hidden):
                 continue
             case = records.Case(trial, test.name, test.hidden)
             if stopped := self._begin_test(RunStep(cell, question.key, index)):

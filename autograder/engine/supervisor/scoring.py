@@ -44,12 +44,14 @@ class QuestionScore:
 
     @property
     def has_reference_checks(self) -> bool:
-        return any(test.sealed for test in self.question.tests)
+        return any(test.is_reference_check for test in self.question.tests)
 
     @property
     def awaits_otter_tests(self) -> bool:
         tests = enumerate(self.question.tests)
-        return any(not test.sealed and index not in self.verdicts for index, test in tests)
+        return any(
+            not test.is_reference_check and index not in self.verdicts for index, test in tests
+        )
 
     def public_outcome(self) -> tuple[bool, float, float]:
         """Whether all public tests passed, and their points earned and possible."""
@@ -60,7 +62,7 @@ class QuestionScore:
 
     @property
     def may_improve(self) -> bool:
-        checks = [v for i, v in self.verdicts.items() if self.question.tests[i].sealed]
+        checks = [v for i, v in self.verdicts.items() if self.question.tests[i].is_reference_check]
         return not all(v.passed for v in checks) and not any(v.trouble for v in checks)
 
     @property
@@ -117,7 +119,7 @@ class QuestionScore:
     def _fingerprint(self, verdicts: list[Verdict]) -> str:
         seen = []
         for test, verdict in zip(self.question.tests, verdicts, strict=True):
-            failure = self.trial.failures.get(test.name) if test.sealed else None
+            failure = self.trial.failures.get(test.name) if test.is_reference_check else None
             seen.append(_rounded(failure.seen) if failure else (verdict.passed, verdict.message))
         return hashlib.sha256(ascii(seen).encode()).hexdigest()[:12]
 

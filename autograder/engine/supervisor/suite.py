@@ -32,7 +32,7 @@ class Test:
     body: str | Callable[..., None]
     parameters: tuple[str, ...]
     # A reference check, which runs in the supervisor. Otter tests run in the student's process.
-    sealed: bool
+    is_reference_check: bool
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class Question:
     @property
     def watched(self) -> list[str]:
         """The student's names that its reference checks take."""
-        return sorted({name for test in self.tests if test.sealed for name in test.parameters})
+        return sorted(
+            {name for test in self.tests if test.is_reference_check for name in test.parameters}
+        )
 
 
 class TestSuite:
@@ -115,7 +117,7 @@ class TestSuite:
             round(float(test_file.possible), 9),
             tests,
             test_file,
-            _without_bodies(source, {test.name for test in tests if test.sealed}),
+            _without_bodies(source, {test.name for test in tests if test.is_reference_check}),
             recorded.get(test_file.name) or {"cases": {}, "mistakes": {}},
         )
 
@@ -123,16 +125,18 @@ class TestSuite:
 def _read_test(case: Any) -> Test:
     function: Any = case.body if callable(case.body) else None
     parameters = tuple(inspect.signature(function).parameters) if function else ()
-    sealed = bool(function) and "refcheck" in function.__code__.co_names and "env" not in parameters
+    is_reference_check = (
+        bool(function) and "refcheck" in function.__code__.co_names and "env" not in parameters
+    )
     return Test(
-        function.__name__ if sealed else case.name,
+        function.__name__ if is_reference_check else case.name,
         bool(case.hidden),
         case.points,
         case.success_message or "",
         case.failure_message or "",
         case.body,
         parameters,
-        sealed,
+        is_reference_check,
     )
 
 

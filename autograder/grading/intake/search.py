@@ -11,15 +11,9 @@ from pathlib import Path
 from typing import Self
 
 from autograder.errors import UsageError
-from autograder.lms.downloads import (
-    LMS_NAMES,
-    Rule,
-    Upload,
-    lms_key,
-    plain_id,
-    recognise,
-    unnumbered,
-)
+from autograder.lms.canvas import unnumbered
+from autograder.lms.downloads import LMS_NAMES, lms_key, plain_id, recognise
+from autograder.lms.uploads import Rule, Upload
 from autograder.model.results import Student
 from autograder.submissions.archives import ZIP_ERRORS
 from autograder.submissions.file_tree import DiskItem, Item, ZipItem, load, unopened, walk

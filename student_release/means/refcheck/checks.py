@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import figures, plain
-from .attempt import CallResult, as_plain, attempt, clip
+from .calling import CallResult, as_plain, call_function, clip
 from .compare import RETURNED_NONE, Tolerance, difference, show
 from .records import Case, CheckError, Failure, current_case
 
@@ -66,7 +66,7 @@ def expect(condition: object, message: str, detail: str = "") -> None:
 def raises(kind: type[Exception], function: Any, /, *args: Any, **kwargs: Any) -> None:
     """Fail unless the call raises the built-in exception `kind`."""
     step = _Step(function, args, kwargs)
-    outcome = step.attempt(draws=False)
+    outcome = step.call(draws=False)
     if not outcome.raised or kind.__name__ not in outcome.raised.kinds:
         step.result(outcome)
         message = f"The call should raise {kind.__name__}."
@@ -155,7 +155,7 @@ class _Step:
         case.trial.records["cases"].setdefault(case.name, []).append(record)
         return value, value
 
-    def attempt(self, draws: bool) -> CallResult:
+    def call(self, draws: bool) -> CallResult:
         function = self.function
         if function is None:
             self._refuse(f"`{self.name}` is not defined. Run the cell that defines it.", True)
@@ -165,7 +165,7 @@ class _Step:
             return CallResult(as_plain(function))
         if not callable(function):
             self._refuse(f"`{self.name}` is not a function. Was its name used for something else?")
-        return attempt(function, self._arguments(binary=True), draws)
+        return call_function(function, self._arguments(binary=True), draws)
 
     def result(self, outcome: CallResult) -> Any:
         if outcome.blank:
@@ -179,10 +179,10 @@ class _Step:
         return plain.decode(outcome.value)
 
     def value(self) -> Any:
-        return self.result(self.attempt(draws=False))
+        return self.result(self.call(draws=False))
 
     def panels(self) -> list[figures.Panel]:
-        drawn = self.result(self.attempt(draws=True))
+        drawn = self.result(self.call(draws=True))
         if len(drawn) != 1:
             amount = "several figures" if drawn else "no points or lines"
             message = f"The call should draw one figure, but draws {amount}."

@@ -36,13 +36,13 @@ class Remote(ABC):
     """Stands in for a function that lives in another process."""
 
     @abstractmethod
-    def attempt(self, arguments: Any, draws: bool) -> CallResult: ...
+    def call(self, arguments: Any, draws: bool) -> CallResult: ...
 
 
-def attempt(function: Any, arguments: Any, draws: bool) -> CallResult:
+def call_function(function: Any, arguments: Any, draws: bool) -> CallResult:
     """`arguments` is the encoded pair (args, kwargs). With `draws`, the value is the figures."""
     if isinstance(function, Remote):
-        return function.attempt(arguments, draws)
+        return function.call(arguments, draws)
     args, kwargs = plain.decode(arguments)
     value: Any
     try:
