@@ -10,10 +10,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from importlib import metadata
 from typing import Any
-
-import yaml
 
 from autograder.engine.libraries import (
     install_name,
@@ -68,7 +65,9 @@ def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
     local = set().union(*(_local_names(bundle, work) for work in [Submission(()), *sample]))
     if len(sample) > 1:
         needed |= _in_most([_absent_but_needed(work, bundle) for work in sample])
-    _refuse_missing(bundle, _absent(needed) - local, itertools.chain(sample, others))
+    # Reading the bundle's requirements is slow beside a few submissions that lack nothing.
+    if len(sample) == SAMPLE or _absent(needed.union(*map(_imports, sample))):
+        _refuse_missing(bundle, _absent(needed) - local, itertools.chain(sample, others))
     preload = _in_most([loaded_by_plotting(_code(work)) for work in sample])
     if not recorded:
         wanted |= _in_most([_imports(work) for work in sample])
@@ -147,6 +146,10 @@ def _absent(modules: set[str]) -> set[str]:
 
 def _declared_but_not_installed(bundle: Bundle) -> dict[str, str]:
     """Library -> its requirement, as pip takes it."""
+    from importlib import metadata
+
+    import yaml
+
     # Bundles from older otters have a requirements.txt.
     lines = bundle.entries.get("requirements.txt", b"").decode("utf-8-sig", "replace").splitlines()
     with contextlib.suppress(yaml.YAMLError, KeyError, TypeError):
