@@ -12,7 +12,9 @@ from autograder.model.cell_analysis import (
     analyze_test_file,
     parse_cell,
 )
+from autograder.model.submission import Submission
 from autograder.submissions.notebooks import Document
+from autograder.submissions.written_answers import find_answers
 
 _STUB = re.compile(r"""(?m)= r?["']\.\.\.["']$|raise NotImplementedError""")
 _RETURNS = re.compile(r"(?m)^[ \t]++return (?!\.\.\.)")
@@ -51,17 +53,29 @@ class Candidate:
 
     @cached_property
     def answers(self) -> set[tuple[str, str]]:
-        """The last definition of each tested name, unless it is blank or as it was handed out."""
+        """Each written question that has an answer, and the last definition of each tested name.
+
+        A definition that is blank or as it was handed out is none.
+        """
         tested = set().union(*self.tested_names.values())
         releases = (analyze_cells(each.cells) for each in self.bundle.manifest.releases)
         given = {pair for cells in releases for pair in _definitions(cells).items()}
-        return {
+        return {(name, "written") for name in self._written} | {
             (name, text)
             for name, text in _definitions(self.cells).items()
             if name in tested and (name, text) not in given
+            # A student's own test file imports the answer, and is not one.
+            if self.began_as_release or not text.startswith("from ")
             # Students do write their answer below the `...`; only the release can show that.
             if not _has_placeholder(text) or (given and _RETURNS.search(text))
         }
+
+    @cached_property
+    def _written(self) -> set[str]:
+        if not (self.began_as_release and self._is_edited):
+            return set()
+        found = find_answers(self.bundle.manifest, Submission(self.document.cells))
+        return {name for name, answer in found.items() if answer.cells and not answer.misplaced}
 
     @cached_property
     def answered(self) -> set[str]:
@@ -69,20 +83,25 @@ class Candidate:
 
     @property
     def answers_every_question(self) -> bool:
-        return bool(self.answers) and all(self.answered & n for n in self.tested_names.values())
+        needed = [*self.tested_names.values(), *({q.name} for q in self.bundle.manifest.written)]
+        return bool(self.answers) and all(self.answered & names for names in needed)
 
     @cached_property
     def began_as_release(self) -> bool:
         return self._has_our_name is True or not self._checks.isdisjoint(self.bundle.tests)
 
     @cached_property
+    def _is_edited(self) -> bool:
+        given = (cell for each in self.bundle.manifest.releases for cell in each.cells)
+        return not {(cell.kind, cell.source.strip()) for cell in given} >= set(self.content)
+
+    @cached_property
     def rank(self) -> tuple[bool, bool, bool, bool, str]:
         """Decides between files that answer the same questions. Higher is better."""
-        given = (cell for each in self.bundle.manifest.releases for cell in each.cells)
-        is_edited = not {(cell.kind, cell.source.strip()) for cell in given} >= set(self.content)
-        times = _SNAPSHOT.findall(self.path)
-        latest = max(times, default="")
-        return self.began_as_release, not self.is_script, is_edited, not times, latest
+        snapshots = _SNAPSHOT.findall(self.path)
+        is_notebook, is_original = not self.is_script, not snapshots
+        exported_at = max(snapshots, default="")
+        return self.began_as_release, is_notebook, self._is_edited, is_original, exported_at
 
     @cached_property
     def why_foreign(self) -> str:

@@ -135,7 +135,7 @@ def _candidates(contents: _Contents, bundle: Bundle) -> list[Candidate]:
 def _choose(found: list[Candidate], contents: _Contents) -> Candidate:
     fitting = [candidate for candidate in found if not candidate.why_foreign]
     if len(fitting) > 1:
-        fitting = _narrow(fitting, found)
+        fitting = _narrow(fitting, found, contents)
     if not fitting:
         raise contents.problems[0] if contents.problems else _nothing_fits(found, contents)
     if len(fitting) > 1:
@@ -155,7 +155,9 @@ def _choose(found: list[Candidate], contents: _Contents) -> Candidate:
     return chosen
 
 
-def _narrow(fitting: list[Candidate], found: list[Candidate]) -> list[Candidate]:
+def _narrow(
+    fitting: list[Candidate], found: list[Candidate], contents: _Contents
+) -> list[Candidate]:
     """Sets aside helper modules, then drafts, then files of lower rank, then identical copies."""
     files = {each.path: each.cells for each in found}
     releases = [each for each in fitting if each.began_as_release]
@@ -165,7 +167,11 @@ def _narrow(fitting: list[Candidate], found: list[Candidate]) -> list[Candidate]
     left = [a for a in left if not any(a.answered <= b.answered and a.rank < b.rank for b in left)]
     distinct: dict[object, Candidate] = {}
     for candidate in sorted(left, key=lambda each: (each.path.count("/"), len(each.path))):
-        distinct.setdefault(candidate.content, candidate)
+        # Equal notebooks are different work if the modules that they import differ.
+        beside, loaded = contents.beside(candidate.path), files_loaded(candidate.cells, files)
+        names = {path.rpartition("/")[2] for path in loaded}
+        modules = {item for item in beside.items() if item[0].rpartition("/")[2] in names}
+        distinct.setdefault((candidate.content, frozenset(modules)), candidate)
     return list(distinct.values())
 
 

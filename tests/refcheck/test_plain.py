@@ -90,7 +90,7 @@ def test_long_lists_stay_as_they_are(value):
 
 
 def test_a_deeply_nested_reply_is_no_reply():
-    start = msgspec.msgpack.encode(protocol.Looked(False, None))[:-1]
+    start = msgspec.msgpack.encode(protocol.GotValue(False, None))[:-1]
     assert protocol.decode_reply(start + b"\x91" * 1_000_000 + b"\xc0") is None
 
 

@@ -514,3 +514,34 @@ def test_any_names_can_be_written_inside_one_folder(tmp_path_factory, names):
     assert all((folder / name).resolve().is_relative_to(folder) for name in files)
     written = [path for path in write_files(folder, files).rglob("*") if path.is_file()]
     assert len(written) == len(files)
+
+
+def test_equal_notebooks_with_different_helpers_are_different_work():
+    imports = saved("from helper import double")
+    files = {"a/sums.ipynb": imports, "b/sums.ipynb": imports, "a/helper.py": DOUBLE.encode()}
+    assert read_submission(files | {"b/helper.py": DOUBLE.encode()}, OURS).name == "sums.ipynb"
+    for other in {"b/helper.py": b"double = abs"}, {}:
+        with pytest.raises(Unreadable, match=r"a/sums\.ipynb, b/sums\.ipynb"):
+            read_submission(files | other, OURS)
+
+
+def test_a_students_own_test_file_is_not_their_work():
+    files = {"sums.py": f"{DOUBLE}\n{HALVE}".encode(), "try.py": b"from sums import double, halve"}
+    assert read_submission(files, OURS).name == "sums.py"
+
+
+def test_a_written_answer_is_never_set_aside(ols_bundle):
+    def ols(essay=False, **options):
+        text = json.dumps(ols_notebook(**options))
+        return (text.replace("Type your answer here", "My essay") if essay else text).encode()
+
+    bundle, script = Bundle.load(ols_bundle), "\n".join(RIGHT.values()).encode()
+    assert read_submission({"a.ipynb": ols(), "b.ipynb": ols(True)}, bundle).name == "b.ipynb"
+    assert read_submission({"a.ipynb": ols(answers={}), "b.py": script}, bundle).name == "b.py"
+    for files in (
+        {"essay.ipynb": ols(True, answers={}), "code.py": script},
+        {"essay.ipynb": ols(True, answers={}), "code.ipynb": ols()},
+        {"essay.ipynb": ols(True)[:-9], "code.ipynb": ols()},
+    ):
+        with pytest.raises(Unreadable, match=r"essay\.ipynb"):
+            read_submission(files, bundle)
