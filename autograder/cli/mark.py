@@ -12,7 +12,7 @@ from autograder.cli import options
     type=click.IntRange(0, 65535),
     default=0,
     metavar="N",
-    help="Port on 127.0.0.1. [default: a free one]",
+    help="Port on 127.0.0.1. [default: the same for each DIR, if free]",
 )
 @click.option("--no-browser", is_flag=True, help="Print the address without opening it.")
 def command(folder: Path, port: int, no_browser: bool) -> None:

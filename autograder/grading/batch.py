@@ -56,20 +56,23 @@ def grade(
 ) -> ClassGrades:
     """Grade the submissions under `paths` on `assignment`: a name in `course`, or a bundle."""
     require_above_zero(jobs=jobs, timeout=timeout)
-    if student is not None and not (student.strip() and student.isprintable()):
+    student = None if student is None else str(student).strip()
+    if student is not None and not (student and student.isprintable()):
         raise UsageError("--student needs an id, such as 1001 or zsample.")
     course = Path(course)
     sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    if not sources:
+        raise UsageError("Give at least one path with submissions.")
     bundle_path, notes = find_bundle(assignment, course)
     bundle = Bundle.load(bundle_path)
     results = course / "results"
-    if not out and sources and all(is_course_material(path, course) for path in sources):
+    if not out and all(is_course_material(path, course) for path in sources):
         results, replace = results / "trials", True
         notes.append("This is the course's own notebook, so it stays out of the class's results.")
     folder = ResultsFolder(Path(out or results / Path(bundle.name).name))
     if confined and not scheduler:
         requirements.require_protection([bundle_path, folder.path, course / ASSIGNMENTS, *sources])
-    told = Instructions(student and student.strip(), merge_namesakes, replace)
+    told = Instructions(student, merge_namesakes, replace)
     with (
         find_handins(sources, folder.path, bundle.name, lms or "", told.student) as intake,
         folder.locked(),

@@ -33,7 +33,8 @@ HIDDEN_REMAIN = "Hidden tests remain, so passing here does not yet mean full mar
 SECOND_SEED = 1
 
 
-@dataclass(frozen=True)
+# Without a repr, which would print every file of the bundle.
+@dataclass(frozen=True, repr=False)
 class Assignment:
     source: Source
     bundle: Bundle

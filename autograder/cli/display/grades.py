@@ -32,7 +32,7 @@ def show_grades(grades: ClassGrades) -> None:
     show_list("Notes", grades.notes)
     counts = Counter(row.result.status for row in grades.rows)
     tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    reused = len(set(grades.found).difference(grades.graded_now))
+    reused = len(grades.rows) - counts[Status.MISSING] - len(grades.graded_now)
     work = f" ({len(grades.graded_now)} graded now, {reused} unchanged)" if reused else ""
     say(f"\n{tally}{work}. Wrote {grades.folder.grades_path}", "bold")
     if grades.has_grader_errors:
