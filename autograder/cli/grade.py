@@ -27,6 +27,7 @@ from autograder.cli import options
 )
 @click.option(
     "--lms",
+    # Spelt out, since importing `LMS_NAMES` would slow `--help`.
     type=click.Choice(
         ["blackboard", "brightspace", "canvas", "gradescope", "moodle", "none"],
         case_sensitive=False,

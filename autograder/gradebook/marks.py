@@ -1,7 +1,7 @@
 """Marks and overrides, kept in `marks.json`, and the students for whom they have counted.
 
-Grading never writes `marks.json`. It adds to `mark_history.json`, so that an answer or a score
-that changes after it was marked can be flagged.
+Grading adds to `mark_history.json`, so that an answer or a score that changes after it was marked
+can be flagged. It writes `marks.json` only to copy marks when work moves to another id.
 """
 
 from collections.abc import Iterator

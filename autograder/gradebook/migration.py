@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from autograder.gradebook.attempts import Attempt, AttemptHistory, Attempts
 from autograder.gradebook.folder import ResultsFolder
+from autograder.lms.canvas import order_of
 from autograder.lms.downloads import lms_key
 from autograder.lms.gradescope import in_utc
 from autograder.model.results import Result, Status
@@ -42,7 +43,7 @@ def _order(result: Result) -> str:
     student = result.student
     if student.lms == "canvas":
         upload = re.search(r"_(\d+)_feedback\.html$", student.feedback_path)
-        return upload[1].zfill(20) if upload else ""
+        return order_of(upload[1]) if upload else ""
     if student.lms == "gradescope":
         return in_utc(student.submitted_at)
     return student.submitted_at if re.match(r"\d{4}-\d\d-\d\dT", student.submitted_at) else ""

@@ -38,6 +38,11 @@ def unnumbered(file: str) -> str:
     return re.sub(r"(?:-\d{1,2})+(?=\.\w+$)", "", file)
 
 
+def order_of(file_id: str) -> str:
+    """Text that sorts as the file ids do, which Canvas gives out in order of upload."""
+    return file_id.zfill(20) if file_id else ""
+
+
 def _read(items: list[Item]) -> list[Upload]:
     """The first two numbers are the ids, unless the first belongs to a group's name."""
     readings = defaultdict(list)
@@ -79,8 +84,7 @@ def _upload(pattern: re.Pattern[str], item: Item) -> Upload | None:
         late=bool(groups["late"]),
         feedback_path="_".join(filter(None, parts)),
     )
-    attempt = groups["file_id"].zfill(20) if groups["file_id"] else ""
-    return Upload(student, item, whole[match.start("file") :], attempt)
+    return Upload(student, item, whole[match.start("file") :], order_of(groups["file_id"]))
 
 
 def _detect(uploads: list[Upload], items: list[Item]) -> Detection:

@@ -41,8 +41,6 @@ def recognise(items: list[Item], lms: str = "") -> tuple[Rule, list[Upload]] | N
 
     `lms` is "none" or one of LMS_NAMES. Without it the names decide, or UsageError asks for it.
     """
-    if lms not in ("", "none", *LMS_NAMES):
-        raise UsageError(f"--lms must be {', '.join(LMS_NAMES)} or none, not {lms!r}.")
     fits = [(rule, each) for rule in RULES if lms in ("", rule.lms) and (each := rule.read(items))]
     if lms:
         return fits[0] if fits else None

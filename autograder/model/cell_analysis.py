@@ -53,14 +53,16 @@ class CellAnalysis:
 
 def as_python(source: str) -> str:
     """The cell with `None` for each line of IPython's own. All other code stays in its place."""
-    if _parse(source):
-        return source
+    return source if _parse(source) else _without_ipython(source)
+
+
+def _without_ipython(source: str) -> str:
     return _IPYTHON_LINE.sub(r"\1None", _TIME_MAGIC.sub(r"\1None; ", source))
 
 
 def parse_cell(source: str) -> ast.Module | None:
     """None if it has a syntax error. The body of a cell magic such as `%%time` counts as code."""
-    return _parse(source) or _parse(as_python(source))
+    return _parse(source) or _parse(_without_ipython(source))
 
 
 def analyze(source: str) -> CellAnalysis:

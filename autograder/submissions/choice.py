@@ -168,8 +168,8 @@ def _narrow(
     distinct: dict[object, Candidate] = {}
     for candidate in sorted(left, key=lambda each: (each.path.count("/"), len(each.path))):
         # Equal notebooks are different work if the modules that they import differ.
-        beside, loaded = contents.beside(candidate.path), files_loaded(candidate.cells, files)
-        names = {path.rpartition("/")[2] for path in loaded}
+        names = {path.rpartition("/")[2] for path in files_loaded(candidate.cells, files)}
+        beside = contents.beside(candidate.path) if names else {}
         modules = {item for item in beside.items() if item[0].rpartition("/")[2] in names}
         distinct.setdefault((candidate.content, frozenset(modules)), candidate)
     return list(distinct.values())

@@ -102,11 +102,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         found = verify(Bundle(compiled.entries), 0, record=True)
         run.slowest_seconds = max(run.slowest_seconds, found.slowest_step_seconds)
         run.total_seconds = max(run.total_seconds, found.total_seconds)
-        with_records = [
-            name
-            for name, each in questions.items()
-            if any(t.is_reference_check for t in each.tests)
-        ]
+        with_records = [name for name, each in questions.items() if each.has_reference_checks]
         recorded = {name: found.trials[name].records for name in with_records}
     described, slowest = manifest.describe(source, compiled, questions, run), run.slowest_seconds
     notes += [*run.errors, *run.notes]

@@ -210,7 +210,7 @@ class NotebookRun:
         return tuple(self._definitions.get(name, 0) for name in score.question.watched)
 
     def _is_stale(self, score: QuestionScore) -> bool:
-        return score.has_reference_checks and score.versions != self._versions(score)
+        return score.question.has_reference_checks and score.versions != self._versions(score)
 
     def _all_graded(self) -> bool:
         return not any(

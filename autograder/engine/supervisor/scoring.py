@@ -43,10 +43,6 @@ class QuestionScore:
     versions: tuple[int, ...] | None = None
 
     @property
-    def has_reference_checks(self) -> bool:
-        return any(test.is_reference_check for test in self.question.tests)
-
-    @property
     def awaits_otter_tests(self) -> bool:
         tests = enumerate(self.question.tests)
         return any(
@@ -104,7 +100,9 @@ class QuestionScore:
         attempted = any(passes) or not any(verdict.blank for verdict in verdicts)
         hidden = [test.hidden for test in tests]
         only_public = any(passes) and sum(hidden) > 1 and passes == [not each for each in hidden]
-        fallback_hint = ONLY_PUBLIC_HINT if only_public and self.has_reference_checks else ""
+        fallback_hint = (
+            ONLY_PUBLIC_HINT if only_public and self.question.has_reference_checks else ""
+        )
         return QuestionResult(
             self.question.name,
             self._points(self.verdicts),

@@ -49,6 +49,10 @@ class Question:
     records: dict[str, Any]
 
     @property
+    def has_reference_checks(self) -> bool:
+        return any(test.is_reference_check for test in self.tests)
+
+    @property
     def watched(self) -> list[str]:
         """The student's names that its reference checks take."""
         return sorted(

@@ -6,6 +6,7 @@ word. An equal name alone never joins two pieces of work.
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from autograder.model.results import Student
 from autograder.submissions.files import encodable
 
 Found = tuple[HandIn, Attempt]
+Finder = Callable[[str], AttemptHistory | None]
 
 
 class Identities:
@@ -32,11 +34,11 @@ class Identities:
 
     def owners(self, found: list[Found]) -> list[AttemptHistory]:
         """The student of each hand-in, in the same order."""
-        by_id = _by_id([each for each in self.students.values() if not each.student.lms])
+        find_plain = _finder([each for each in self.students.values() if not each.student.lms])
         for handin, _ in found:
             if handin.student.lms:
-                self._meet_lms_student(handin, by_id)
-        by_id = _by_id([each for each in self.students.values() if each.student.lms])
+                self._meet_lms_student(handin, find_plain)
+        find_in_lms = _finder([each for each in self.students.values() if each.student.lms])
         missing = self._not_at_their_paths(found)
         assigned = {
             (attempt.source, attempt.digest): each
@@ -47,7 +49,7 @@ class Identities:
         told = [assigned.get((attempt.source, attempt.digest)) for _, attempt in found]
         unknown = [f for f, by in zip(found, told, strict=True) if not (by or self._known(f[0]))]
         for handin, _ in unknown:
-            if owner := by_id.get(handin.student.id) or by_id.get(handin.student.id.casefold()):
+            if owner := find_in_lms(handin.student.id):
                 self._link(handin, owner)
         self._follow_moves(unknown, missing)
         strangers: dict[str, list[Found]] = defaultdict(list)
@@ -69,9 +71,7 @@ class Identities:
                 f"{student_id} was merged into {into}. Give that id, or part them again with "
                 f"`autograder attempts DIR {into} --split`."
             )
-        by_id = _by_id(list(self.students.values()))
-        known = by_id.get(student_id) or by_id.get(student_id.casefold())
-        return known or self._add(Student(student_id))
+        return _finder(list(self.students.values()))(student_id) or self._add(Student(student_id))
 
     def _keys(self, handin: HandIn) -> list[str]:
         if handin.student.lms:
@@ -110,10 +110,10 @@ class Identities:
         self.students[student.id] = AttemptHistory(student)
         return self.students[student.id]
 
-    def _meet_lms_student(self, handin: HandIn, plain: dict[str, AttemptHistory]) -> None:
+    def _meet_lms_student(self, handin: HandIn, find_plain: Finder) -> None:
         student = replace(handin.student, late=None, submitted_at="")
         if not (owner := self._known(handin)):
-            owner = plain.get(student.id) or plain.get(student.id.casefold())
+            owner = find_plain(student.id)
             if not owner or owner.student.lms:
                 # Someone else may have this number, as in another LMS.
                 own_id = lms_key(student) if student.id in self.taken else student.id
@@ -183,10 +183,9 @@ def _has_same_folder(history: AttemptHistory, found: Attempt) -> bool:
     )
 
 
-def _by_id(histories: list[AttemptHistory]) -> dict[str, AttemptHistory]:
-    """By id, and by the id without its case where that is one student's."""
+def _finder(histories: list[AttemptHistory]) -> Finder:
+    """Finds a student by id, or by the id without its case where that is one student's."""
     folded = Counter(each.student.id.casefold() for each in histories)
-    return {
-        **{key: each for each in histories if folded[key := each.student.id.casefold()] == 1},
-        **{each.student.id: each for each in histories},
-    }
+    by_id = {key: each for each in histories if folded[key := each.student.id.casefold()] == 1}
+    by_id |= {each.student.id: each for each in histories}
+    return lambda student_id: by_id.get(student_id) or by_id.get(student_id.casefold())

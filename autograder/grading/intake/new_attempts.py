@@ -170,18 +170,18 @@ def _drop_deleted(
 
     A download may hold only part of a class, so an LMS's student who is not in it stays.
     """
-    found = {key: attempt for key, each in arrived.items() for attempt in each}
-    origins = {attempt.origin for each in arrived.values() for attempt in each}
-    names = {Path(attempt.source).name for each in arrived.values() for attempt in each}
-    by_content = {frozenset(attempt.files.values()): key for key, attempt in found.items()}
+    found = [attempt for each in arrived.values() for attempt in each]
+    origins = {attempt.origin for attempt in found}
+    names = {Path(attempt.source).name for attempt in found}
+    by_content = {frozenset(each[-1].files.values()): key for key, each in arrived.items()}
     notes = []
     for student_id, history in attempts.students.items():
         if student_id in arrived or not (counted := history.counted()):
             continue
-        places = {each.origin for each in history.attempts}
         if any(each.assigned for each in history.attempts):
-            history.gone = False
-        elif history.student.lms and counted.source:
+            continue
+        places = {each.origin for each in history.attempts}
+        if history.student.lms and counted.source:
             history.gone = all(Path(each.source).name in names for each in history.attempts)
         else:
             history.gone = bool(places & origins) and not any(map(os.path.exists, places - origins))
