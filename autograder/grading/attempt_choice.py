@@ -48,7 +48,7 @@ def attempts(
         raise UsageError("Say whose attempts: autograder attempts DIR STUDENT ...")
     if changes > 1:
         raise UsageError("Give one of --use, --same-as and --split at a time.")
-    ids = [] if student is None else [student]
+    ids = [] if student is None else [str(student)]
     if changes:
         if run.confined:
             require_protection([folder.path])
@@ -59,7 +59,7 @@ def attempts(
             )
             history = _find(planner.attempts.students, ids[0])
             if same_as is not None:
-                ids = [_merge(planner, history, same_as)]
+                ids = [_merge(planner, history, str(same_as))]
             elif split:
                 ids = _split(planner, history)
             else:

@@ -8,6 +8,8 @@ from handins import write_files
 from marking_support import marking, override
 from support import ROOT, autograder, read_grades
 
+from autograder import api
+
 TOTALS = {
     "1001": "12",
     "1002": "4.5",
@@ -75,3 +77,8 @@ def test_an_override_is_flagged_when_its_file_is_renamed(released):
     (released / "emailed" / "sample_seven.ipynb").rename(released / "emailed" / "1007.ipynb")
     autograder("grade", "hw", "emailed", cwd=released)
     assert read_grades(released / "results" / "hw")["1007"]["review"].endswith("halve")
+
+
+def test_the_api_takes_a_number_as_an_id(released):
+    [merged] = api.attempts(released / "results" / "hw", 1008, same_as=1002).histories
+    assert (merged.student.id, len(merged.attempts)) == ("1002", 2)
