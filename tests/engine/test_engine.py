@@ -165,3 +165,10 @@ def test_skipping_the_closing_demonstrations_changes_nothing(engine, bundle):
     assert outcome(sets, "print(scale)", "1 / 0") == (3, ["1 / 0"])
     assert outcome(fails, WRONG) == (0, [fails])
     assert outcome(sets, "redefine()") == (3, [])
+
+
+def test_a_test_that_was_stopped_says_so_although_the_time_then_ran_out(total):
+    limits = replace(LIMITS, submission_seconds=0.3)
+    first, *_, last = total("def total(v):\n    while True: pass", limits=limits).cases
+    assert "did not finish within" in first.message
+    assert "used up its time" in last.message

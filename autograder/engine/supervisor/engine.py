@@ -133,6 +133,7 @@ class Engine(AbstractContextManager["Engine"]):
                     retries.record_stop(run.step, stop.kind, run.allowed, run.suspects(stop.kind))
             furthest = max(run, furthest or run, key=NotebookRun.progress)
             if retries.out_of_time:
+                furthest.add_stopped_tests()
                 return furthest
 
     def _replace_provisional_text(self, run: NotebookRun) -> None:

@@ -12,7 +12,7 @@ from autograder.engine import protocol
 from autograder.engine.limits import ProcessStopped
 from autograder.engine.process.connection import Connection
 from autograder.engine.seeding import seed_global_generators
-from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
+from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep, StoppedStep
 from autograder.engine.supervisor.scoring import QuestionScore, Verdict
 from autograder.engine.supervisor.suite import Test, TestSuite
 from autograder.model.cell_analysis import analyze
@@ -234,13 +234,22 @@ class NotebookRun:
             # The student may since have fixed a helper or an import that the function needs.
             score.accept_if_better(*self._run_reference_checks(score, cell))
 
+    def add_stopped_tests(self) -> None:
+        """For a run that was cut short: a test that was stopped did run, and should say so."""
+        for step, stop in self.retries.stops.items():
+            if step.question in self.scores:
+                self.scores[step.question].verdicts.setdefault(step.test, self._verdict_on(stop))
+
+    def _verdict_on(self, stop: StoppedStep) -> Verdict:
+        message = f"Your code {self.retries.explain(stop)}."
+        return Verdict(False, message, message, trouble=stop.kind)
+
     def _begin_test(self, step: RunStep) -> Verdict | None:
         """The verdict, if this test has stopped an earlier run."""
         if self._skipped:
             raise SkippedTooSoon
         if stop := self.retries.stops.get(step):
-            message = f"Your code {self.retries.explain(stop)}."
-            return Verdict(False, message, message, trouble=stop.kind)
+            return self._verdict_on(stop)
         self._begin_step(step)
         return None
 
