@@ -5,11 +5,11 @@ size and decoded against these types; values inside them go through `refcheck.pl
 """
 
 import struct
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
-from refcheck.calling import CallResult, Raised
+from refcheck.calling import Raised
 
 LENGTH = struct.Struct("!I")
 
@@ -41,14 +41,10 @@ class Resume(Message, frozen=True):
     possible: float = 0.0
 
 
-class GetValue(Message, frozen=True):
-    name: str
+class Check(Message, frozen=True):
+    """A request of a reference check: see `call_protocol`."""
 
-
-class Call(Message, frozen=True):
-    name: str
-    arguments: Any
-    draws: bool
+    body: bytes
 
 
 class RunDoctest(Message, frozen=True):
@@ -85,13 +81,8 @@ class CheckAsked(Message, frozen=True):
     question: str | None
 
 
-class GotValue(Message, frozen=True):
-    is_callable: bool
-    value: Any
-
-
-class Called(Message, frozen=True):
-    result: CallResult
+class Checked(Message, frozen=True):
+    body: bytes
 
 
 class Tested(Message, frozen=True):
@@ -99,8 +90,8 @@ class Tested(Message, frozen=True):
     message: str
 
 
-Request = Begin | RunCell | Resume | GetValue | Call | RunDoctest | RunTest
-Reply = Ready | CellDone | CheckAsked | GotValue | Called | Tested
+Request = Begin | RunCell | Resume | Check | RunDoctest | RunTest
+Reply = Ready | CellDone | CheckAsked | Checked | Tested
 
 decode_request = msgspec.msgpack.Decoder(Request).decode
 _decode_reply = msgspec.msgpack.Decoder(Reply).decode

@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -94,6 +94,8 @@ class Manifest:
     slowest_step_seconds: float | None = None
     total_seconds: float | None = None
     peak_memory_mb: int | None = None
+    # Question -> the seconds that each of its tests may take, where the source sets that.
+    timeouts: dict[str, float] = field(default_factory=dict)
 
     @property
     def releases(self) -> list[Release]:

@@ -80,12 +80,25 @@ class CellProblem:
 
 
 @dataclass(frozen=True)
+class Hold:
+    """Points were lost after something that the student's machine may have was lacking here."""
+
+    # The questions that lost points and depend on it.
+    questions: tuple[str, ...]
+    # What was lacking and where, in a sentence that the student may read.
+    cause: str
+    # What the instructor can do about it.
+    remedy: str
+
+
+@dataclass(frozen=True)
 class Grading:
     """The engine's findings on one submission."""
 
     questions: tuple[QuestionResult, ...] = ()
     problems: tuple[CellProblem, ...] = ()
     protections: tuple[str, ...] = ()
+    holds: tuple[Hold, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

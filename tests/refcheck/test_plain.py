@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from autograder.engine import protocol
+from autograder.engine import call_protocol, protocol
 from refcheck import plain
 from refcheck.calling import CallResult
 from refcheck.compare import Tolerance, difference, show
@@ -49,8 +49,9 @@ forgeries = st.recursive(
 @given(values)
 def test_values_survive_the_records_file_and_the_protocol(value):
     stored = json.dumps(plain.encode(value, exact=True), allow_nan=False)
-    sent = protocol.frame(protocol.Called(CallResult(plain.encode(value, binary=True))))
-    for copy in json.loads(stored), protocol.decode_reply(sent[4:]).result.value:
+    sent = call_protocol.encode(call_protocol.Called(CallResult(plain.encode(value, binary=True))))
+    received = msgspec.msgpack.decode(sent, type=call_protocol.Called)
+    for copy in json.loads(stored), received.result.value:
         decoded = plain.decode(copy)
         assert type(decoded) is type(value)
         np.testing.assert_equal(decoded, value)
@@ -77,7 +78,7 @@ def test_forged_data_is_refused_or_plain(data):
 @seeded
 @given(st.integers(0, 60), st.binary(max_size=4))
 def test_a_damaged_reply_is_no_reply_or_a_well_typed_one(place, noise):
-    sent = protocol.frame(protocol.CellDone({"f": 1}, None, "text", [b"png"], False, False))[4:]
+    sent = protocol.frame(protocol.Checked(b"some bytes of a reply"))[4:]
     reply = protocol.decode_reply(sent[:place] + noise + sent[place + len(noise) :])
     assert reply is None or isinstance(reply, protocol.Reply)
 
@@ -90,7 +91,7 @@ def test_long_lists_stay_as_they_are(value):
 
 
 def test_a_deeply_nested_reply_is_no_reply():
-    start = msgspec.msgpack.encode(protocol.GotValue(False, None))[:-1]
+    start = msgspec.msgpack.encode(protocol.Checked(b""))[:-2]
     assert protocol.decode_reply(start + b"\x91" * 1_000_000 + b"\xc0") is None
 
 

@@ -14,12 +14,13 @@ from types import SimpleNamespace
 from typing import Any
 
 from autograder.engine import protocol
+from autograder.engine.kernel.calls import CallServer
 from autograder.engine.kernel.interpreter_state import InterpreterState
 from autograder.engine.kernel.shell import NotebookShell
 from autograder.engine.seeding import seed_global_generators, seed_new_generators
 from autograder.otter_compat.loading import import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
-from refcheck.calling import as_plain, call_function, clip, describe
+from refcheck.calling import clip, describe
 
 MAX_TEST_MESSAGE = 4000
 # With less than this left after a MemoryError, later cells would fail through no fault of theirs.
@@ -49,6 +50,7 @@ class Kernel:
         self.functions: dict[str, Any] = {}
         self.bound: dict[str, Any] = {}
         self.check_globals: dict[str, Any] | None = None
+        self.calls = CallServer(self._find, lambda error: None)
         replace_notebook_class(self._grader_class())
         with self.shell.notebook_builtins():
             for name in imports:
@@ -95,11 +97,8 @@ class Kernel:
                 return self._begin(request)
             case protocol.RunCell():
                 return self._run_cell(request)
-            case protocol.GetValue(name):
-                is_callable = callable(value := self._find(name))
-                return protocol.GotValue(is_callable, None if is_callable else as_plain(value))
-            case protocol.Call(name, arguments, draws):
-                return protocol.Called(call_function(self._find(name), arguments, draws))
+            case protocol.Check(body):
+                return protocol.Checked(self.calls.answer(body, self._interim_reply))
             case protocol.RunDoctest() | protocol.RunTest():
                 try:
                     passed, message = self._run_test(request)
@@ -107,6 +106,13 @@ class Kernel:
                     passed, message = False, describe(error).text
                 return protocol.Tested(passed, "" if passed else clip(message, MAX_TEST_MESSAGE))
         raise AssertionError(request)
+
+    def _interim_reply(self, body: bytes) -> bytes:
+        self.channel.sendall(protocol.frame(protocol.Checked(body)))
+        size = protocol.LENGTH.unpack(self.incoming.read(protocol.LENGTH.size))
+        request = protocol.decode_request(self.incoming.read(*size))
+        assert isinstance(request, protocol.Check)
+        return request.body
 
     def _begin(self, settings: protocol.Begin) -> protocol.Ready:
         self.settings = settings

@@ -2,25 +2,22 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
-import numpy as np
-
-import refcheck
 from autograder.engine import protocol
 from autograder.engine.limits import ProcessStopped
 from autograder.engine.process.connection import Connection
-from autograder.engine.seeding import seed_global_generators
+from autograder.engine.supervisor.reference_checks import run_reference_check
 from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep, StoppedStep
 from autograder.engine.supervisor.scoring import QuestionScore, Verdict
 from autograder.engine.supervisor.suite import Test, TestSuite
 from autograder.model.cell_analysis import analyze
 from autograder.model.results import CellProblem, FailureKind
 from autograder.model.submission import Cell, Submission
-from refcheck import plain, records
-from refcheck.calling import CallResult, Remote, clip
-from refcheck.checks import HIDDEN_FAILURE
+from refcheck import records
+from refcheck.calling import clip
+from refcheck.failing import HIDDEN_FAILURE
 
 R = TypeVar("R", bound=protocol.Message)
 # The cell number of tests that run after the last cell.
@@ -56,20 +53,6 @@ class CellRun:
     seconds: float = 0.0
     # Ran after a hidden input was given or a cell was skipped, so its error may not be shown.
     provisional: bool = False
-
-
-class _RemoteFunction(Remote):
-    """What a reference check gets for a student's function. Calls go to the student's process."""
-
-    def __init__(self, name: str, run: "NotebookRun") -> None:
-        self.__name__, self._run = name, run
-
-    def call(self, arguments: Any, draws: bool) -> CallResult:
-        request = protocol.Call(self.__name__, arguments, draws)
-        return self._run.ask(request, protocol.Called).result
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return refcheck.call(self, *args, **kwargs)
 
 
 class NotebookRun:
@@ -288,34 +271,12 @@ class NotebookRun:
         return verdicts, trial
 
     def _run_reference_check(self, test: Test, case: records.Case) -> Verdict:
-        assert callable(test.body)
-        self._may_leak |= test.hidden
-        seed_global_generators(self.plan.seed)
-        try:
-            arguments = {name: self._argument(name) for name in test.parameters}
-            with (
-                records.running(case),
-                self.plan.suite.beside_support_files(),
-                np.errstate(all="ignore"),
-            ):
-                test.body(**arguments)
-        except (records.CheckError, ImportError, OSError):
-            raise
-        except Exception as error:
-            failure = case.trial.failures[test.name]
-            if failure and isinstance(error, refcheck.CheckFailed):
-                message, may_leak = clip(failure.message, MAX_MESSAGE), self._may_leak
-                return Verdict(False, message, failure.general, failure.blank, may_leak)
-            message = clip(f"The test failed on your result. {type(error).__name__}: {error}")
-            return Verdict(False, message, HIDDEN_FAILURE, may_leak=self._may_leak)
-        case.trial.failures[test.name] = None
-        return Verdict(True)
+        def exchange(body: bytes) -> bytes:
+            return self.ask(protocol.Check(body), protocol.Checked).body
 
-    def _argument(self, name: str) -> Any:
-        if name in self._definitions:
-            return _RemoteFunction(name, self)
-        found = self.ask(protocol.GetValue(name), protocol.GotValue)
-        return _RemoteFunction(name, self) if found.is_callable else plain.decode(found.value)
+        self._may_leak |= test.hidden
+        verdict = run_reference_check(test, case, self.plan.suite, self.plan.seed, exchange)
+        return replace(verdict, may_leak=self._may_leak)
 
 
 def _has_code(cell: Cell) -> bool:

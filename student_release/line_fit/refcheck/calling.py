@@ -7,6 +7,7 @@ import linecache
 import textwrap
 import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +40,12 @@ class Remote(ABC):
     def call(self, arguments: Any, draws: bool) -> CallResult: ...
 
 
-def call_function(function: Any, arguments: Any, draws: bool) -> CallResult:
+def call_function(
+    function: Any,
+    arguments: Any,
+    draws: bool,
+    on_error: Callable[[BaseException], None] = lambda error: None,
+) -> CallResult:
     """`arguments` is the encoded pair (args, kwargs). With `draws`, the value is the figures."""
     if isinstance(function, Remote):
         return function.call(arguments, draws)
@@ -54,6 +60,7 @@ def call_function(function: Any, arguments: Any, draws: bool) -> CallResult:
         empty = value == [] if draws else any(part is None or part is ... for part in parts)
         return CallResult(as_plain(value), blank=empty and _has_placeholder(function))
     except (Exception, SystemExit) as error:
+        on_error(error)
         raised = describe(error)
         unfilled = "ellipsis" in raised.text.lower() or isinstance(error, NameError)
         blank = isinstance(error, NotImplementedError) or (unfilled and _has_placeholder(function))
