@@ -149,3 +149,18 @@ class _Brief(reprlib.Repr):
 
 
 show = _Brief().repr
+
+
+def rounded(value: Any) -> Any:
+    """Equal for outputs that differ only by rounding, or by being a list and not an array."""
+    if isinstance(value, dict):
+        return [(rounded(key), rounded(item)) for key, item in value.items()]
+    if isinstance(value, list) and all(isinstance(item, float) for item in value):
+        value = np.array(value)
+    if isinstance(value, list | tuple):
+        return [rounded(item) for item in value]
+    if isinstance(value, np.ndarray | float):
+        array = np.asarray(value)
+        numbers = np.round(array.ravel()[:200] * 1.0, 9) + 0.0
+        return array.shape, [f"{number:.5g}" for number in numbers]
+    return hex(value) if isinstance(value, int) else value

@@ -6,7 +6,7 @@ Decoding trusts nothing, and builds only numbers, text, arrays and containers of
 import itertools
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -44,11 +44,18 @@ class _Budget:
             raise NotPlain("a value too large or too deeply nested to check")
 
 
-def encode(value: object, *, binary: bool = False, exact: bool = False) -> Any:
+def encode(
+    value: object,
+    *,
+    binary: bool = False,
+    exact: bool = False,
+    default: Callable[[Any], Any] | None = None,
+) -> Any:
     """JSON-ready data, or with `binary` arrays as bytes.
 
     Things that merely resemble plain data (a Series, a Fraction) are converted and other objects
-    become `Opaque`; with `exact`, both raise `NotPlain`.
+    become `Opaque`; with `exact`, both raise `NotPlain`. `default` is first asked for a plain value
+    to stand for such an object, which `decode` hands to `object_hook`. It declines with None.
     """
     budget = _Budget()
 
@@ -81,6 +88,10 @@ def encode(value: object, *, binary: bool = False, exact: bool = False) -> Any:
         if isinstance(item, np.ndarray) and item.dtype.kind in _DTYPES:
             budget.spend(depth, item.size * np.dtype(_DTYPES[item.dtype.kind]).itemsize)
             return _encode_array(item, binary)
+        is_data = isinstance(item, numbers.Real | Decimal | range | zip) or item is ...
+        is_data = is_data or hasattr(type(item), "__array__")
+        if default and not is_data and (stand_in := default(item)) is not None:
+            return {"object": visit(stand_in, depth + 1)}
         if exact:
             raise NotPlain(f"a {type(item).__name__} is not plain data")
         if isinstance(item, numbers.Real | Decimal):
@@ -125,7 +136,7 @@ def _encode_array(array: np.ndarray[Any, Any], binary: bool) -> dict[str, Any]:
     return {"array": [kind, list(array.shape), data]}
 
 
-def decode(data: object) -> Any:
+def decode(data: object, *, object_hook: Callable[[Any], Any] | None = None) -> Any:
     """A fresh value from `encode`'s output. Anything else raises `NotPlain`."""
     budget = _Budget()
 
@@ -168,6 +179,8 @@ def decode(data: object) -> Any:
                 if array.ndim > 2:
                     raise NotPlain("a malformed list")
                 return array.tolist()
+            case {"object": stand_in} if object_hook:
+                return object_hook(visit(stand_in, depth + 1))
             case {"opaque": str(description)}:
                 return Opaque(description[:200])
         raise NotPlain("malformed data")

@@ -2,12 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
 
 from autograder.engine.supervisor.suite import Question, Test
 from autograder.model.results import CaseResult, FailureKind, QuestionResult
+from refcheck.compare import rounded
 from refcheck.records import Trial
 
 ONLY_PUBLIC_HINT = (
@@ -118,7 +116,7 @@ class QuestionScore:
         seen = []
         for test, verdict in zip(self.question.tests, verdicts, strict=True):
             failure = self.trial.failures.get(test.name) if test.is_reference_check else None
-            seen.append(_rounded(failure.seen) if failure else (verdict.passed, verdict.message))
+            seen.append(rounded(failure.seen) if failure else (verdict.passed, verdict.message))
         return hashlib.sha256(ascii(seen).encode()).hexdigest()[:12]
 
 
@@ -131,18 +129,3 @@ def _case_result(test: Test, verdict: Verdict, show_hidden: bool) -> CaseResult:
         parts = [note, verdict.message]
     message = "\n".join(filter(None, parts[:1] if verdict.passed else parts))
     return CaseResult(test.name, test.hidden, test.points, verdict.passed, message, verdict.trouble)
-
-
-def _rounded(value: Any) -> Any:
-    """Equal for outputs that differ only by rounding, or by being a list and not an array."""
-    if isinstance(value, dict):
-        return [(_rounded(key), _rounded(item)) for key, item in value.items()]
-    if isinstance(value, list) and all(isinstance(item, float) for item in value):
-        value = np.array(value)
-    if isinstance(value, list | tuple):
-        return [_rounded(item) for item in value]
-    if isinstance(value, np.ndarray | float):
-        array = np.asarray(value)
-        numbers = np.round(array.ravel()[:200] * 1.0, 9) + 0.0
-        return array.shape, [f"{number:.5g}" for number in numbers]
-    return hex(value) if isinstance(value, int) else value
