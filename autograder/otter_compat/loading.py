@@ -11,7 +11,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from autograder.lazy_import import UNDER_NBFORMAT, lazy_imports
+from autograder.lazy_import import lazy_imports
 
 TEST_FILES = "otter.test_files"
 # Otter's test files import these, and use them for type annotations at most.
@@ -51,5 +51,4 @@ def replace_notebook_class(replacement: type) -> None:
 
 def hide_outputs() -> Any:
     """The context that otter runs doctests in."""
-    with lazy_imports(UNDER_NBFORMAT):
-        return import_module("otter.utils").hide_outputs()
+    return import_module(f"{TEST_FILES}.ok_test").hide_outputs()

@@ -1,12 +1,18 @@
 """Otter's test files: parsing one, running its tests and adding up its points."""
 
 import copy
-from collections.abc import Iterable
+import doctest
+import io
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
-from autograder.otter_compat.loading import TEST_FILES, import_module
+from autograder.otter_compat.loading import TEST_FILES, hide_outputs, import_module
+
+# Is given each exception that a test did not expect.
+OnError = Callable[[BaseException], None]
 
 
 class ParsedTestFile:
@@ -39,15 +45,38 @@ class ParsedTestFile:
         ]
         return float(scored.score)
 
-    def run(self, index: int, names: dict[str, Any]) -> tuple[bool, str]:
+    def run(
+        self, index: int, names: dict[str, Any], on_error: OnError = lambda error: None
+    ) -> tuple[bool, str]:
         """Whether one exception test passes on these globals, and why not."""
+
+        def explain(error: Exception) -> str:
+            on_error(error)
+            return str(self._file._generate_error_message(error))
+
         single = copy.copy(self._file)
         single.test_cases = [self._file.test_cases[index]]
+        single._generate_error_message = explain
         single.run(names)
         (result,) = single.test_case_results
         return result.passed, result.message.partition("\n")[2]
 
 
-def run_doctest(name: str, text: str, names: dict[str, Any]) -> tuple[bool, str]:
-    passed, message = import_module(f"{TEST_FILES}.ok_test").run_doctest(name, text, names)
-    return passed, message
+def run_doctest(
+    name: str, text: str, names: dict[str, Any], on_error: OnError = lambda error: None
+) -> tuple[bool, str]:
+    """Whether one doctest passes on a copy of these globals, and otter's words for why not."""
+
+    class Runner(doctest.DocTestRunner):
+        def report_unexpected_exception(
+            self, out: Any, test: doctest.DocTest, example: doctest.Example, exc_info: Any
+        ) -> None:
+            on_error(exc_info[1])
+            super().report_unexpected_exception(out, test, example, exc_info)
+
+    examples = doctest.DocTestParser().get_examples(text, name)
+    test = doctest.DocTest(examples, names, name, None, None, text)
+    report = io.StringIO()
+    with redirect_stdout(report), redirect_stderr(report), hide_outputs():
+        failed = Runner(verbose=True).run(test, clear_globs=False).failed
+    return not failed, report.getvalue() if failed else ""

@@ -88,6 +88,15 @@ def test_doctests():
         assert run_doctest("q1", case.body, {"x": 1}) == (True, "")
 
 
+def test_unexpected_exceptions_are_handed_over():
+    errors = []
+    text = ">>> 1 / 0\nTraceback (most recent call last):\nZeroDivisionError: division by zero\n"
+    assert run_doctest("q1", text, {}, errors.append) == (True, "")
+    assert not run_doctest("q1", ">>> import absent\n>>> x", {}, errors.append)[0]
+    assert not ParsedTestFile(EXCEPTION_TESTS, "tests/q1.py").run(0, {}, errors.append)[0]
+    assert [type(error) for error in errors] == [ModuleNotFoundError, NameError, TypeError]
+
+
 def test_results_for_gradescope():
     case = CaseResult("first", False, 2, False, "Wrong.", None)
     question = QuestionResult("q1", 0.5, 2, (case,), True, "", "Add one.", "")
