@@ -177,7 +177,7 @@ def files_loaded(
 def analyze_test_file(source: str) -> CellAnalysis:
     """`reads` are the student's names: tests' parameters, keys of `env` and doctests' globals."""
     tree, own = _parse(source), analyze(source)
-    found = CellAnalysis(own.parses, imports=set(own.imports))
+    found = CellAnalysis(own.parses, imports=set(own.imports), loads=set(own.loads))
     found.reads = set(re.findall(r"""\benv(?:\[|\.get\()["'](\w+)""", source))
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.FunctionDef) and node.col_offset == 0:
@@ -189,5 +189,6 @@ def analyze_test_file(source: str) -> CellAnalysis:
                 found.reads |= example.reads - found.definitions.keys()
                 found.definitions |= example.definitions
                 found.imports |= example.imports
+                found.loads |= example.loads
     found.reads -= set(dir(builtins))
     return found
