@@ -1,6 +1,5 @@
 """Which libraries grading needs: those that must be installed, and those worth preloading."""
 
-import builtins
 import contextlib
 import importlib.util
 import itertools
@@ -32,6 +31,7 @@ from autograder.model.submission import Cell, Submission
 from autograder.otter_compat.loading import TEST_FILES
 
 ENVIRONMENT = "environment.yml"
+# How many submissions are read to choose what to preload.
 SAMPLE = 30
 # Otter declares these in every bundle, for its own use.
 _OTTERS_OWN = {"python", "pip", "jupyter_server", "nb_conda_kernels", "otter-grader"}
@@ -50,8 +50,7 @@ class Libraries:
 def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
     """Raises `UsageError` if the bundle cannot be graded here.
 
-    Otter's bundles do not record what the solution imports, so what most of the class imports is
-    taken to be the assignment's. One student's import never stops the grading.
+    What only students import never stops the grading: if it costs points, their scores are held.
     """
     if feature := unsupported(bundle.config):
         raise UsageError(
@@ -60,21 +59,17 @@ def prepare(bundle: Bundle, submissions: Iterable[Submission]) -> Libraries:
         )
     recorded, others = bundle.manifest.imports, iter(submissions)
     sample = list(itertools.islice(others, SAMPLE))
-    cells = [cell for work in sample for cell in _import_cells(work.cells)]
-    needed, wanted = _course_imports(bundle, cells)
+    _refuse_missing(bundle, itertools.chain(sample, others))
+    used = _course_imports(bundle, [cell for work in sample for cell in _import_cells(work.cells)])
     local = set().union(*(_local_names(bundle, work) for work in [Submission(()), *sample]))
-    if len(sample) > 1:
-        needed |= _in_most([_absent_but_needed(work, bundle) for work in sample])
-    # Reading the bundle's requirements is slow beside a few submissions that lack nothing.
-    if len(sample) == SAMPLE or _absent(needed.union(*map(_imports, sample))):
-        _refuse_missing(bundle, _absent(needed) - local, itertools.chain(sample, others))
     preload = _in_most([loaded_by_plotting(_code(work)) for work in sample])
     if not recorded:
-        wanted |= _in_most([_imports(work) for work in sample])
-        preload |= {TEST_FILES, *safe_to_preload(wanted)}
+        # Otter's bundles do not record what the solution imports.
+        common = _in_most([_imports(work) for work in sample])
+        preload |= {TEST_FILES, *safe_to_preload(used | common)}
     # A file of the course or of a student must not be displaced by the library of its name.
     preload = {name for name in preload - set(recorded) if top_level(name) not in local}
-    return Libraries((*recorded, *sorted(preload)), set(map(top_level, recorded or wanted)) - local)
+    return Libraries((*recorded, *sorted(preload)), set(map(top_level, recorded or used)) - local)
 
 
 def _in_most(sets: list[set[str]]) -> set[str]:
@@ -93,7 +88,7 @@ def modules_used(bundle: Bundle, submission: Submission) -> set[str]:
     """The top-level modules that grading this submission is seen to import from elsewhere."""
     cells = _import_cells(submission.cells)
     cells += [cell for module in _modules(submission.files).values() for cell in module]
-    imports = _course_imports(bundle, cells)[1].union(*(cell.imports for cell in cells))
+    imports = _course_imports(bundle, cells).union(*(cell.imports for cell in cells))
     return set(map(top_level, imports)) - _local_names(bundle, submission) - {""}
 
 
@@ -110,20 +105,12 @@ def _modules(files: Mapping[str, bytes]) -> dict[str, list[CellAnalysis]]:
     return {name: [analyze(files[name].decode("utf-8-sig", "replace"))] for name in scripts}
 
 
-def _course_imports(bundle: Bundle, cells: list[CellAnalysis]) -> tuple[set[str], set[str]]:
-    """The imports of the solution, tests and support modules: those that must work, and all."""
-    needed, wanted = set(bundle.manifest.imports), set(bundle.manifest.imports)
-    tests = {source: analyze_test_file(source) for source in bundle.tests.values()}
-    for source, test in tests.items():
-        wanted |= test.imports
-        # A test may import the student's own module. Our build records only real libraries.
-        if not bundle.manifest.imports and "try:" not in source:
-            needed |= test.imports
+def _course_imports(bundle: Bundle, cells: list[CellAnalysis]) -> set[str]:
+    """What the solution and tests import, and the support modules that they or `cells` load."""
+    tests = [analyze_test_file(source) for source in bundle.tests.values()]
     modules = _modules(bundle.support_files)
-    for name in files_loaded([*cells, *tests.values()], modules):
-        needed |= {module for _, module in modules[name][0].aliases}
-        wanted |= modules[name][0].imports
-    return needed, wanted
+    loaded = [modules[name][0] for name in files_loaded([*cells, *tests], modules)]
+    return set(bundle.manifest.imports).union(*(each.imports for each in [*tests, *loaded]))
 
 
 def _code(work: Submission) -> str:
@@ -164,51 +151,46 @@ def _declared_but_not_installed(bundle: Bundle) -> dict[str, str]:
     }
 
 
-def _absent_but_needed(work: Submission, bundle: Bundle) -> set[str]:
-    """The absent modules of this work that are well-known libraries, or that its answers need.
+def _missing(bundle: Bundle, submissions: Iterable[Submission]) -> dict[str, str | None]:
+    """Each absent module that the bundle needs, and its requirement if that is known.
 
-    Courses often give students a module of pictures or widgets, and leave it out of the bundle.
+    Bundles often hold requirements and support modules that nothing uses, and those stop nothing.
     """
-    absent = _absent({module for cell in _import_cells(work.cells) for _, module in cell.aliases})
-    # Name -> the absent module that it depends on. An unknown name may come from `import *`.
-    lost: dict[str, str] = {}
-    known = {*dir(builtins), "display", "get_ipython"}
-    for cell in analyze_cells(work.cells) if absent else ():
-        lost |= {name: top for name, module in cell.aliases if (top := top_level(module)) in absent}
-        known |= cell.definitions.keys()
-        reads = {name if name in known else "*" for name in cell.reads}
-        if causes := reads & lost.keys():
-            lost |= dict.fromkeys(cell.definitions, lost[min(causes)])
-    tested = {name for source in bundle.tests.values() for name in analyze_test_file(source).reads}
-    return {*filter(install_name, absent), *(lost[name] for name in tested & lost.keys())}
-
-
-def _refuse_missing(bundle: Bundle, needed: set[str], submissions: Iterable[Submission]) -> None:
-    declared = _declared_but_not_installed(bundle)
+    needed = set(bundle.manifest.imports)
+    tests = {source: analyze_test_file(source) for source in bundle.tests.values()}
+    # Our build records what the tests really imported.
+    if not needed:
+        needed = {m for source, test in tests.items() if "try:" not in source for m in test.imports}
+    modules = _modules(bundle.support_files)
+    lacking = {path: _absent({m for _, m in cells[0].aliases}) for path, cells in modules.items()}
+    needed = _absent(needed).union(*(lacking[p] for p in files_loaded(tests.values(), modules)))
+    declared, local = _declared_but_not_installed(bundle), _local_names(bundle, Submission(()))
 
     def declared_as(module: str) -> str | None:
         return next((line for name, line in declared.items() if provides(name, module)), None)
 
-    # The bundle declares these, so one student who imports one is enough to stop the grading.
-    promised = {
-        name
-        for work in (submissions if declared else ())
-        for name in _absent(_imports(work)) - _local_names(bundle, work)
-        if declared_as(name)
-    }
-    if not (missing := sorted(needed | promised)):
+    # Reading the whole class is slow, and needless if nothing is absent.
+    for work in submissions if declared or needed.union(*lacking.values()) - local else ():
+        # A test may import the student's own module.
+        local |= _local_names(bundle, work)
+        needed.update(filter(declared_as, _absent(_imports(work))))
+        needed.update(*(lacking[path] for path in files_loaded(_import_cells(work.cells), modules)))
+    return {name: declared_as(name) or install_name(name) for name in sorted(needed - local)}
+
+
+def _refuse_missing(bundle: Bundle, submissions: Iterable[Submission]) -> None:
+    if not (missing := _missing(bundle, submissions)):
         return
-    names = {module: declared_as(module) or install_name(module) for module in missing}
     command = shlex.join([sys.executable, "-m", "pip", "install"])
     lines = [
         f"{bundle.name} needs {', '.join(missing)}, which this Python lacks, so nobody was graded."
     ]
-    if known := sorted({name for name in names.values() if name}):
+    if known := sorted({name for name in missing.values() if name}):
         lines.append(f"Install with: {command} {shlex.join(known)}")
     lines += [
         f"If {module} is a file of the course, add it to the bundle's files. If it is a library, "
         f"check the name that it is published under, and install with: {command} {module}"
-        for module, name in names.items()
+        for module, name in missing.items()
         if not name
     ]
     raise UsageError("\n".join(lines))

@@ -51,10 +51,8 @@ def exception_test(body):
         (DECLARES, [RIGHT] * 100 + ["import absent_library"], "Absent-Library==1.2"),
         (DECLARES | OUR_BUILD, [RIGHT] * 100 + ["import cv2"], "opencv-python-headless"),
         (DECLARES, [RIGHT, "import astropy.units, cv2"], "astropy opencv-python-headless"),
-        ({}, ["import geopandas", "from geopandas import *", RIGHT], "geopandas"),
-        (OUR_BUILD, ["import geopandas"] * 3, "geopandas"),
-        ({}, ["import absent as a\n\nb = a.f()\n\nanswer = b + 1"] * 2, "absent"),
-        ({}, ["from absent import *\n\nanswer = compute()"] * 2, "absent"),
+        ({"files/maps.py": "import xarray"}, [RIGHT] * 100 + ["import maps"], "xarray"),
+        ({"files/maps.py": "import xarray"} | exception_test("import maps"), [], "xarray"),
     ],
 )
 def test_a_missing_library_is_named_with_its_install_command(entries, students, command_ends):
@@ -67,15 +65,14 @@ def test_a_missing_library_is_named_with_its_install_command(entries, students, 
     ("entries", "students"),
     [
         ({}, ["import geopandas"]),
-        ({}, ["import geopandas", RIGHT]),
+        ({}, ["import geopandas"] * 40),
+        (OUR_BUILD, ["import geopandas"] * 3),
+        ({}, ["import absent as a\n\nb = a.f()\n\nanswer = b + 1"] * 2),
         (DECLARES, [RIGHT] * 100),
-        ({}, ["import geopandas\nanswer = geopandas.f()"] * 2 + [RIGHT] * 3),
-        ({}, ["from google.colab import drive\nanswer = drive.mount('x')"] * 3),
-        ({}, ["try:\n    import geopandas\nexcept ImportError:\n    pass"] * 3),
-        ({}, [f"from pictures import *\n\n{RIGHT}\n\nfigure = draw(answer)"] * 3),
-        ({}, ["%%writefile mine.py\nanswer = 42\n\nfrom mine import answer"] * 3),
-        ({}, [as_submission("from mine import answer", files={"lib/mine.py": b""})] * 3),
-        ({}, [Submission((Cell("code", "import geopandas", ignored=True),))] * 3),
+        ({"files/drive.py": "from google.colab import drive"}, ["import drive"]),
+        (exception_test("import mine"), ["%%writefile mine.py\nanswer = 42"]),
+        (exception_test("import mine"), [RIGHT] * 40 + [as_submission("", files={"mine.py": b""})]),
+        (DECLARES, [Submission((Cell("code", "import astropy", ignored=True),))]),
         ({"files/make_data.py": "import geopandas"}, [RIGHT] * 3),
         ({"files/helper.py": ""} | exception_test("import helper, refcheck"), [RIGHT]),
         (exception_test("import homework"), [as_submission(RIGHT, name="homework.py")]),
@@ -83,7 +80,7 @@ def test_a_missing_library_is_named_with_its_install_command(entries, students, 
         ({"environment.yml": "{"}, ["import geopandas"]),
     ],
 )
-def test_an_import_that_no_grade_needs_stops_nothing(entries, students):
+def test_an_import_that_the_bundle_does_not_need_stops_nothing(entries, students):
     assert prepare(entries, *students) == ("otter.test_files",)
 
 
@@ -102,11 +99,10 @@ def test_a_course_file_named_like_a_library_is_not_displaced():
     assert "requests" not in prepare({"files/requests.py": ""}, "import requests")
 
 
-def test_what_the_assignment_uses_leaves_out_one_students_own_choice():
-    bundle = Bundle({name: text.encode() for name, text in TESTS.items()})
-    works = [as_submission("import numpy"), as_submission("import numpy\n\nimport rich")]
-    assert dependencies.prepare(bundle, works).used == {"numpy"}
-    assert dependencies.prepare(bundle, works[1:]).used == {"numpy", "rich"}
+def test_what_the_assignment_uses_leaves_out_the_students_own_choices():
+    entries = TESTS | {"files/kit.py": "import numpy"}
+    bundle = Bundle({name: text.encode() for name, text in entries.items()})
+    assert dependencies.prepare(bundle, [as_submission("import kit, rich")]).used == {"numpy"}
 
 
 @pytest.mark.parametrize(
