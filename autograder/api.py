@@ -5,6 +5,7 @@ from autograder.authoring.build.builder import build
 from autograder.authoring.starter import init
 from autograder.errors import AutograderError, UsageError
 from autograder.gradebook.export import export
+from autograder.gradebook.holds import accept
 from autograder.grading.attempt_choice import attempts
 from autograder.grading.batch import grade
 from autograder.web.report.writer import report
@@ -12,6 +13,7 @@ from autograder.web.report.writer import report
 __all__ = [
     "AutograderError",
     "UsageError",
+    "accept",
     "attempts",
     "audit",
     "build",

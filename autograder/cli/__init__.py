@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from autograder import __version__
-from autograder.cli import attempts, audit, build, demo, export, grade, init, mark, report
+from autograder.cli import accept, attempts, audit, build, demo, export, grade, init, mark, report
 from autograder.errors import AutograderError, UsageError
+from autograder.model.messages import printable
 
 _WRONG_PATH = (errno.EACCES, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EROFS)
 
@@ -25,7 +26,8 @@ class _Commands(click.Group):
             raise
         except (AutograderError, OSError) as error:
             failure = _explained(error) if isinstance(error, OSError) else error
-            click.echo(" ".join([f"Error: {failure}", *getattr(error, "__notes__", ())]), err=True)
+            message = " ".join([f"Error: {failure}", *getattr(error, "__notes__", ())])
+            click.echo(printable(message), err=True)
             ctx.exit(failure.exit_status)
 
 
@@ -52,5 +54,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-for module in (demo, init, build, audit, grade, attempts, report, mark, export):
+for module in (demo, init, build, audit, grade, attempts, report, mark, accept, export):
     main.add_command(module.command)

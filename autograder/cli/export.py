@@ -28,7 +28,7 @@ from autograder.cli import options
 @click.option(
     "--allow-unmarked",
     is_flag=True,
-    help="Count unmarked answers as zero, and go on though marked work has changed.",
+    help="Count unmarked answers as zero, and go on despite flagged marks and held scores.",
 )
 @click.option(
     "--out-of",

@@ -26,7 +26,7 @@ class Concern:
 
 
 def needs_attention(rows: Iterable[GradeRow]) -> list[Concern]:
-    """Sorted by label, with missing work last."""
+    """Sorted by label, with missing work last. Held scores are listed apart, by cause."""
     concerns = (concern for row in rows for concern in _concerns(row))
     return sorted(concerns, key=lambda each: (each.row.result.status is Status.MISSING, each.label))
 
@@ -46,7 +46,7 @@ def _concerns(row: GradeRow) -> Iterator[Concern]:
     details.pop(FailureKind.ERROR, None)
     for kind, lines in details.items():
         yield Concern(row, FAILURE_WORDS[kind], "\n".join(lines))
-    if questions and not any(question.attempted for question in questions):
+    if questions and not row.holds and not any(question.attempted for question in questions):
         yield Concern(row, "nothing attempted", "This may be the wrong file.")
     if row.changed:
         yield Concern(row, "changed since marking", f"Mark {', '.join(row.changed)} again.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.errors import AutograderError, UsageError, require_above_zero
 from autograder.gradebook.folder import ResultsFolder
 from autograder.gradebook.grades import GradeRow, format_points, grade_rows
+from autograder.gradebook.holds import by_cause, held_scores, how_to_settle
 from autograder.lms.gradebook import (
     NUMBER,
     Gradebook,
@@ -173,9 +174,16 @@ def _require_marks(rows: list[GradeRow], results: Path) -> None:
         lines = [f"{row.result.student.label}: {', '.join(row.changed)}" for row in changed]
         problems += f"These answers or scores have changed since they were marked:{listed(lines)}\n"
     if problems:
+        problems += f"Mark them with `autograder mark {results}`. "
+    if held := by_cause(held_scores(rows)):
+        problems += (
+            f"These scores are held for review:{listed([str(group) for group in held])}\n"
+            f"{how_to_settle(results)} "
+        )
+    if problems:
         raise AutograderError(
-            f"Nothing was written. {problems}Mark them with `autograder mark {results}`, or give "
-            "--allow-unmarked to export the totals as they stand, with unmarked answers as zero."
+            f"Nothing was written. {problems}Or give --allow-unmarked to export the totals as they "
+            "stand, with unmarked answers as zero."
         )
 
 
@@ -216,6 +224,7 @@ def _notes(match: Match, person: Person, row: GradeRow, old: str, new: str) -> l
         f"{old} became {new}": NUMBER.fullmatch(old) and _number(old) != _number(new),
         f"unmarked, counted as zero: {', '.join(row.unmarked)}": row.unmarked,
         f"changed since it was marked: {', '.join(row.changed)}": row.changed,
+        f"held for review: {' '.join(hold.cause for hold in row.holds)}": row.holds,
         "above the maximum, which the LMS may refuse": (row.total or 0) > (row.possible or 0),
     }
     return [note for note, applies in notes.items() if applies]

@@ -11,6 +11,7 @@ from functools import lru_cache
 from autograder.gradebook.folder import ResultsFolder, Run
 from autograder.gradebook.mark_status import MarkFinder
 from autograder.gradebook.marks import (
+    Acceptance,
     Mark,
     Override,
     editing_history,
@@ -18,7 +19,8 @@ from autograder.gradebook.marks import (
     read_history,
     read_marks,
 )
-from autograder.model.results import Result, Status
+from autograder.model.explain import explain_hold
+from autograder.model.results import Hold, Result, Status
 from autograder.model.storage import write_atomically
 
 # As in otter's results for Gradescope.
@@ -40,6 +42,17 @@ class GradeRow:
     changed: tuple[str, ...] = ()
     marks: dict[str, Mark] = field(default_factory=dict)
     overrides: dict[str, Override] = field(default_factory=dict)
+    # The result's holds that wait for a person, and those that a person has accepted.
+    holds: tuple[Hold, ...] = ()
+    accepted: tuple[Hold, ...] = ()
+
+    @property
+    def review(self) -> str:
+        """Why a person must look; empty if nobody need."""
+        reasons = [f"Held on {explain_hold(hold)}" for hold in self.holds]
+        if self.changed:
+            reasons.append(f"Changed since marking: {' '.join(self.changed)}")
+        return " ".join(reasons)
 
 
 def grade_rows(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
@@ -85,7 +98,14 @@ def _row(run: Run, finder: MarkFinder, result: Result) -> GradeRow:
     earned, possible = _scaled(run, math.fsum(autograded.values()))
     total = round(earned + math.fsum(mark.points for mark in given.values()), DECIMALS)
     possible = round(possible + math.fsum(column.points for column in written.values()), DECIMALS)
-    return GradeRow(result, scores, total, possible, unmarked, tuple(changed), given, overrides)
+    known = finder.marks.accepted_holds.get(result.student.id, [])
+    # Overriding every question of a hold settles it too.
+    left = [h for h in result.grading.holds if not h.questions or {*h.questions} - overrides.keys()]
+    accepted = tuple(hold for hold in left if Acceptance.of(result, hold) in known)
+    holds = tuple(hold for hold in left if hold not in accepted)
+    return GradeRow(
+        result, scores, total, possible, unmarked, tuple(changed), given, overrides, holds, accepted
+    )
 
 
 def _scaled(run: Run, earned: float) -> tuple[float, float]:
@@ -106,10 +126,10 @@ def is_full(score: float, points: float) -> bool:
     return score >= points - 1e-5
 
 
-def write_grades(folder: ResultsFolder, results: Iterable[Result]) -> list[GradeRow]:
+def write_grades(folder: ResultsFolder, results: Iterable[Result] | None = None) -> list[GradeRow]:
     """Also records the marks that count, as `record_marks` does."""
     with marks_lock(folder):
-        run, results = folder.run(), list(results)
+        run, results = folder.run(), folder.results() if results is None else list(results)
         rows = rows_of(run, _record(folder, run, results), results)
         text = io.StringIO()
         table = csv.writer(text)
@@ -153,7 +173,7 @@ def _cells(row: GradeRow) -> list[str]:
         _as_text(student.submitted_at),
         _as_text(" ".join(row.unmarked)),
         _as_text(row.result.reason),
-        _as_text(f"Changed since marking: {' '.join(row.changed)}" if row.changed else ""),
+        _as_text(row.review),
     ]
 
 

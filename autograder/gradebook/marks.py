@@ -1,4 +1,4 @@
-"""Marks and overrides, kept in `marks.json`, and the students for whom they have counted.
+"""Marks, overrides and acceptances, kept in `marks.json`, and for whom marks have counted.
 
 Grading adds to `mark_history.json`, so that an answer or a score that changes after it was marked
 can be flagged. It writes `marks.json` only to copy marks when work moves to another id.
@@ -13,6 +13,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from autograder.gradebook.folder import ResultsFolder, read_stored
+from autograder.model.results import Hold, Result
 from autograder.model.storage import to_json, write_atomically
 
 T = TypeVar("T")
@@ -50,9 +51,25 @@ class Override:
     autograded: float | None = None
 
 
+@dataclass(frozen=True)
+class Acceptance:
+    """Lets a held score stand. It counts only while all of this is as the person saw it."""
+
+    submission_digest: str
+    cause: str
+    questions: tuple[str, ...]
+    # Every autograded question -> its score and its points.
+    scores: dict[str, tuple[float, float]]
+
+    @classmethod
+    def of(cls, result: Result, hold: Hold) -> "Acceptance":
+        scores = {each.name: (each.score, each.possible) for each in result.grading.questions}
+        return cls(result.submission_digest, hold.cause, hold.questions, scores)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Marks:
-    version: int = 2
+    version: int = 3
     # Question -> digest of the answer -> its mark.
     answers: dict[str, dict[str, Mark]] = field(default_factory=dict)
     # Question -> reusable comments.
@@ -62,6 +79,8 @@ class Marks:
     earlier_overrides: ByStudent[list[Override]] = field(default_factory=dict)
     # Submissions whose autograded score the marker let stand, although another was overridden.
     accepted: ByStudent[list[str]] = field(default_factory=dict)
+    # Student -> their held scores that a person let stand.
+    accepted_holds: dict[str, list[Acceptance]] = field(default_factory=dict)
 
     def give(self, question: str, digest: str, mark: Mark) -> None:
         marks = self.answers.setdefault(question, {})
@@ -180,6 +199,9 @@ def copy_marks(folder: ResultsFolder, old_id: str, new_id: str) -> None:
                 if all(each.submission != submission for each in counted):
                     counted.insert(0, CountedMark(submission, digest, digest, mark.answers_version))
         marks.copy_overrides(old_id, new_id)
+        for acceptance in marks.accepted_holds.get(old_id, []):
+            if acceptance not in marks.accepted_holds.setdefault(new_id, []):
+                marks.accepted_holds[new_id].append(acceptance)
         _copy_lists(history.marks, old_id, new_id)
         for question, scores in history.autograded.get(old_id, {}).items():
             own = history.autograded.setdefault(new_id, {})

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from autograder.model.explain import explain_problem
+from autograder.model.explain import explain_hold, explain_problem
 from autograder.model.results import Grading, Status
 from autograder.otter_compat.results import for_gradescope
 
@@ -11,6 +11,15 @@ MAX_PROBLEMS = 20
 DIGITS = 5
 # Gradescope would otherwise be free to render a student's text as HTML.
 _AS_TEXT = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+_WHAT_TO_DO = (
+    "It may work on your computer, but here it may have cost you points. If you can do without it, "
+    "or it is a file that you can hand in with your notebook, submit again. Otherwise ask your "
+    "instructor to look at this score."
+)
+_FOR_STAFF = (
+    "On Gradescope, a library goes in the assignment's requirements and a file in its files. "
+    "Build, upload the new bundle, and regrade."
+)
 
 
 def graded(grading: Grading, config: Mapping[str, Any]) -> dict[str, Any]:
@@ -23,8 +32,27 @@ def graded(grading: Grading, config: Mapping[str, Any]) -> dict[str, Any]:
         problems.append(f"And {len(grading.problems) - MAX_PROBLEMS} more.")
     if problems:
         results["tests"].append(_notice("Cells that did not finish", "\n\n".join(problems)))
+    results["tests"][:0] = _hold_notices(grading)
     facts = {"status": Status.GRADED, "protections": grading.protections}
     return {**results, **_AS_TEXT, "extra_data": facts}
+
+
+def _hold_notices(grading: Grading) -> list[dict[str, Any]]:
+    failed_in_public = {
+        question.name
+        for question in grading.questions
+        if any(not case.passed and not case.hidden for case in question.cases)
+    }
+    notices = []
+    for hold in grading.holds:
+        # If only hidden tests failed, a notice at once would let a student probe their verdicts.
+        shown = "visible" if failed_in_public.intersection(hold.questions) else "after_published"
+        text = f"{hold.cause}\n\n{_WHAT_TO_DO}"
+        notices.append(_notice("Your notebook needs something that is not here", text, shown))
+    if grading.holds:
+        lines = [*map(explain_hold, grading.holds), _FOR_STAFF]
+        notices.append(_notice("For staff: review this score", "\n\n".join(lines), "hidden"))
+    return notices
 
 
 def unreadable(reason: str) -> dict[str, Any]:

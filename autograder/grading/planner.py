@@ -6,7 +6,7 @@ from pathlib import Path
 from autograder.errors import UsageError
 from autograder.gradebook.attempts import Attempt
 from autograder.gradebook.folder import ResultsFolder, Run
-from autograder.gradebook.grades import GradeRow, record_marks, write_grades
+from autograder.gradebook.grades import GradeRow, grade_rows, record_marks, write_grades
 from autograder.gradebook.migration import read_attempts
 from autograder.grading.config import GradingConfig
 from autograder.lms.canvas import unnumbered
@@ -62,8 +62,15 @@ class RegradePlanner:
         return "another assignment, as all its tests differ"
 
     def find_due(self) -> list[Due]:
-        """Everyone whose counted attempt has no verdict from these tests and settings."""
-        return [due for _, due in sorted(self.attempts.counted().items()) if not self._is_done(due)]
+        """Everyone whose counted attempt has no verdict from these tests and settings.
+
+        A held score is tried again too: no digest covers every way of mending its cause.
+        """
+        with_holds = [result for result in self.results.values() if result.grading.holds]
+        rows = grade_rows(self.folder, with_holds) if self.run and with_holds else []
+        held = {row.result.student.id for row in rows if row.holds}
+        counted = sorted(self.attempts.counted().items())
+        return [due for key, due in counted if key in held or not self._is_done(due)]
 
     def _is_done(self, due: Due) -> bool:
         student, attempt = due

@@ -2,7 +2,7 @@
 
 from textwrap import indent
 
-from autograder.model.results import CellProblem, QuestionResult
+from autograder.model.results import CellProblem, Hold, QuestionResult
 
 
 def explain_question(question: QuestionResult) -> str:
@@ -15,6 +15,11 @@ def explain_question(question: QuestionResult) -> str:
         kind = "Hidden" if case.hidden else "Public"
         parts.append(f"{kind} test {case.name} failed.\n{indent(case.message, '    ')}".strip())
     return "\n".join(parts)
+
+
+def explain_hold(hold: Hold) -> str:
+    """For staff, on one line."""
+    return " ".join(f"{', '.join(hold.questions)}: {hold.cause} {hold.remedy}".split())
 
 
 def explain_problem(problem: CellProblem) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-RESULT_VERSION = 1
+RESULT_VERSION = 2
 # Called with the number of jobs done and the number in all.
 Progress = Callable[[int, int], None]
 

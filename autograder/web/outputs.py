@@ -44,8 +44,9 @@ NOT_RUN = Outputs(fault="notebooks cannot be run safely on the machine that made
 
 
 def outputs_path(folder: ResultsFolder, result: Result) -> Path:
-    """Shared by students who handed in the same files."""
-    key = digest_files({result.submission_digest: result.grader_digest.encode()})
+    """Shared by students who handed in the same files. Mending a hold may change no digest."""
+    graded = "".join([result.grader_digest, *(hold.cause for hold in result.grading.holds)])
+    key = digest_files({result.submission_digest: graded.encode()})
     return folder.path / "outputs" / f"{key[:32]}.json"
 
 

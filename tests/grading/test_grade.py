@@ -62,7 +62,7 @@ def test_a_class(course, small_class, tmp_path):
     assert not any(q["attempted"] for q in questions(tmp_path / "out", "untouched"))
     assert (grades["broken"]["status"], grades["broken"]["total"]) == ("unreadable", "")
     assert "3 graded, 1 unreadable" in shown
-    assert {result["version"] for result in read_results(tmp_path / "out").values()} == {1}
+    assert {result["version"] for result in read_results(tmp_path / "out").values()} == {2}
 
 
 def questions(out, student):

@@ -158,7 +158,7 @@ def test_the_server_needs_its_token_and_refuses_other_sites(results):
         assert not (results / "marks.json").exists()
 
         assert "default-src 'none'" in session.post(target, form).headers["Content-Security-Policy"]
-        assert json.loads((results / "marks.json").read_bytes())["version"] == 2
+        assert json.loads((results / "marks.json").read_bytes())["version"] == 3
         assert read_grades(results)["4"]["why"] == "5"
         load(target).submit("why", clear="")
         assert read_grades(results)["4"]["why"] == ""

@@ -6,15 +6,17 @@ from textwrap import indent
 from rich import box
 from rich.table import Table
 
-from autograder.cli.display.terminal import console, printable, say, show_list
+from autograder.cli.display.terminal import console, say, show_list
 from autograder.gradebook.attention import needs_attention
 from autograder.gradebook.folder import Column
 from autograder.gradebook.grades import GradeRow, format_points
+from autograder.gradebook.holds import by_cause, held_scores, how_to_settle
 from autograder.gradebook.summary import QuestionSummary
 from autograder.grading.attempt_choice import AttemptList
 from autograder.grading.batch import ClassGrades
 from autograder.grading.planner import ScoreChange
-from autograder.model.explain import explain_problem, explain_question
+from autograder.model.explain import explain_hold, explain_problem, explain_question
+from autograder.model.messages import printable
 from autograder.model.results import Status
 
 MAX_TABLE_STUDENTS = 20
@@ -37,6 +39,8 @@ def show_grades(grades: ClassGrades) -> None:
     say(f"\n{tally}{work}. Wrote {grades.folder.grades_path}", "bold")
     if grades.has_grader_errors:
         say("A grader error is not the student's fault, and is tried again on the next run.")
+    if held := sum(bool(row.holds) for row in grades.rows):
+        say(f"{held} held for review. {how_to_settle(grades.folder.path)}", "yellow")
     next_step = f"`autograder report {grades.folder.path}`"
     if any(row.unmarked for row in grades.rows):
         next_step += f", or `autograder mark {grades.folder.path}` for the written answers"
@@ -91,6 +95,7 @@ def _show_feedback(row: GradeRow, columns: tuple[Column, ...]) -> None:
         if why:
             say(indent(why, "  "))
     show_list("Cells that failed", [explain_problem(each) for each in result.grading.problems])
+    show_list("Held for review", [explain_hold(hold) for hold in row.holds])
 
 
 def _show_class(rows: list[GradeRow], columns: tuple[Column, ...]) -> None:
@@ -99,7 +104,7 @@ def _show_class(rows: list[GradeRow], columns: tuple[Column, ...]) -> None:
         shown = [each.name for each in autograded] if len(autograded) <= MAX_TABLE_QUESTIONS else []
         table = _table("student", *shown, "total")
         for row in rows:
-            total = f"{_points(row.total)} / {_points(row.possible)}"
+            total = f"{'held: ' if row.holds else ''}{_points(row.total)} / {_points(row.possible)}"
             table.add_row(
                 printable(row.result.student.id),
                 *(_points(row.scores[name]) for name in shown),
@@ -121,6 +126,7 @@ def _show_class(rows: list[GradeRow], columns: tuple[Column, ...]) -> None:
         console.print("", table)
     lines = [f"{c.row.result.student.label}: {c.label}. {c.detail}" for c in needs_attention(rows)]
     show_list("Needs attention", [line.replace("\n", "\n  ") for line in lines])
+    show_list("Held for review", [str(group) for group in by_cause(held_scores(rows))])
 
 
 def _table(first: str, *others: str) -> Table:

@@ -1,7 +1,6 @@
 """Terminal output shared by the commands."""
 
 import io
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from textwrap import indent
 
 from rich.console import Console
 
+from autograder.model.messages import printable
 from autograder.model.results import Progress
 
 # A student's name may not fit the terminal's encoding.
@@ -26,11 +26,6 @@ def show_list(title: str, lines: Sequence[str]) -> None:
     if lines:
         say(f"\n{title}", "bold")
         say(indent("\n".join(lines), "  "))
-
-
-def printable(text: str) -> str:
-    """`text` without the control characters that would steer a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException
 from autograder.errors import AutograderError, UsageError
 from autograder.gradebook.folder import ResultsFolder
 from autograder.gradebook.grades import rows_of, write_grades
+from autograder.gradebook.holds import by_cause, held_scores, save_acceptances
 from autograder.gradebook.marks import Override
 from autograder.model.results import Result, Status
 from autograder.submissions.markdown import render_markdown
@@ -28,6 +29,7 @@ from autograder.web.marking.session import (
     current_results,
     parse_points,
     pseudonym,
+    score_key,
     short_digest,
 )
 from autograder.web.markup import render_prompt
@@ -35,6 +37,9 @@ from autograder.web.outputs import Outputs, Runner
 from autograder.web.templating import render
 
 GONE = "Nobody has this answer at present. The work has changed, or is being graded."
+SCORE_CHANGED = (
+    "Not saved: since you opened this page, a score on it has changed or is being graded again."
+)
 
 View = TypeVar("View", AnswerView, ScoreView)
 
@@ -53,6 +58,8 @@ class MarkingPages:
         app.get("/students")(self.students)
         app.get(student)(self.student)
         app.post(student)(self.save_override)
+        app.get("/held")(self.held)
+        app.post("/held")(self.save_acceptance)
         app.before_request(self._leave)
         app.url_defaults(_keep_names)
         for kind in (HTTPException, AutograderError, OSError):
@@ -73,8 +80,9 @@ class MarkingPages:
 
     def home(self) -> ResponseReturnValue:
         """Where marking left off."""
-        left = MarkingSession(self.folder).left()
-        return self._go_to_free(left, left)
+        session = MarkingSession(self.folder)
+        left = session.left()
+        return _go("held") if session.held and not left else self._go_to_free(left, left)
 
     def overview(self) -> bytes:
         # The page says that grades.csv is up to date.
@@ -152,8 +160,7 @@ class MarkingPages:
     def students(self) -> bytes:
         session = MarkingSession(self.folder)
         rows = rows_of(session.run, session.finder, session.results)
-        if not _names_shown():
-            rows.sort(key=lambda row: pseudonym(row.result))
+        rows.sort(key=lambda row: _order(row.result))
         return _page(session, "students.html", rows=rows)
 
     def student(self, key: str, problem: Exception | None = None) -> bytes:
@@ -162,10 +169,13 @@ class MarkingPages:
         if problem and request.form["question"] not in result.scores:
             raise problem
         has_work = result.status == Status.GRADED or result.answers
+        [row] = rows_of(session.run, session.finder, [result])
         return _page(
             session,
             "student.html",
-            row=rows_of(session.run, session.finder, [result])[0],
+            row=row,
+            held=held_scores([row]),
+            accepted=held_scores([row], accepted=True),
             questions={question.name: question for question in result.grading.questions},
             views={
                 name: _view_field(ScoreView.of(column, result, session.finder.marks), problem)
@@ -191,6 +201,23 @@ class MarkingPages:
             return self.student(key, error), _status(error)
         self._updated()
         return _go("student", key=key, saved=f"{view.question}/{key}" if override else None)
+
+    def held(self) -> bytes:
+        session = MarkingSession(self.folder)
+        held, accepted = (
+            by_cause(sorted(scores, key=lambda each: _order(each.row.result)))
+            for scores in (session.held, session.accepted)
+        )
+        return _page(session, "held.html", held=held, accepted=accepted)
+
+    def save_acceptance(self) -> ResponseReturnValue:
+        session, keys = MarkingSession(self.folder), request.form["scores"].split()
+        current = {score_key(score): score for score in session.held + session.accepted}
+        if not current.keys() >= set(keys):
+            abort(409, SCORE_CHANGED)
+        save_acceptances(self.folder, [current[key] for key in keys], undo="undo" in request.form)
+        self._updated()
+        return _go("student", key=key) if (key := request.args.get("student")) else _go("held")
 
     def _updated(self) -> MarkingSession:
         write_grades(self.folder, current_results(self.folder))
@@ -255,6 +282,7 @@ def _page(session: MarkingSession, template: str, **values: object) -> bytes:
         request=request,
         url=url_for,
         pseudonym=pseudonym,
+        score_key=score_key,
         label=lambda result: (
             result.student.label if _names_shown() else f"Submission {pseudonym(result)}"
         ),
@@ -266,6 +294,11 @@ def _page(session: MarkingSession, template: str, **values: object) -> bytes:
 
 def _names_shown() -> bool:
     return request.args.get("names") == "shown"
+
+
+def _order(result: Result) -> str:
+    """While names are hidden, the order of a list must not give them away."""
+    return result.student.id if _names_shown() else pseudonym(result)
 
 
 def _keep_names(endpoint: str, values: dict[str, object]) -> None:

@@ -10,7 +10,8 @@ from functools import cached_property, lru_cache
 
 from autograder.errors import UsageError
 from autograder.gradebook.folder import Column, ResultsFolder
-from autograder.gradebook.grades import DECIMALS, format_points
+from autograder.gradebook.grades import DECIMALS, GradeRow, format_points, rows_of
+from autograder.gradebook.holds import HeldScore, held_scores
 from autograder.gradebook.mark_status import MarkFinder, MarkStatus
 from autograder.gradebook.marks import Mark, read_history, read_marks
 from autograder.model.bundle import Bundle, WrittenQuestion
@@ -95,6 +96,18 @@ class MarkingSession:
         return [group for queue in self.queues for group in queue.left()]
 
     @cached_property
+    def _rows_with_holds(self) -> list[GradeRow]:
+        return rows_of(self.run, self.finder, (each for each in self.results if each.grading.holds))
+
+    @cached_property
+    def held(self) -> list[HeldScore]:
+        return held_scores(self._rows_with_holds)
+
+    @cached_property
+    def accepted(self) -> list[HeldScore]:
+        return held_scores(self._rows_with_holds, accepted=True)
+
+    @cached_property
     def flagged_overrides(self) -> list[tuple[Result, Column]]:
         return [
             (result, column)
@@ -135,6 +148,11 @@ def short_digest(value: object) -> str:
 def pseudonym(result: Result) -> str:
     """Stands for a student in addresses, and on pages while names are hidden."""
     return short_digest(result.student.id)
+
+
+def score_key(score: HeldScore) -> str:
+    """Stands for a held score in a form, so that only what the page showed can be accepted."""
+    return short_digest((score.row.result.student.id, score.acceptance))
 
 
 def parse_points(text: str, most: float) -> float:

@@ -12,6 +12,7 @@ from autograder.errors import require_above_zero
 from autograder.gradebook.attention import needs_attention
 from autograder.gradebook.folder import ResultsFolder, file_stem
 from autograder.gradebook.grades import GradeRow, grade_rows
+from autograder.gradebook.holds import by_cause, held_scores
 from autograder.gradebook.summary import ClassSummary, QuestionSummary, wrong_answers
 from autograder.grading.workers.pool import start_pool
 from autograder.model.results import Progress, Status
@@ -73,6 +74,7 @@ def report(path: str | Path, *, jobs: int | None = None, progress: Progress | No
         questions=[QuestionSummary(column, rows) for column in feedback.run.columns],
         wrong=wrong_answers(rows),
         concerns=needs_attention(rows),
+        held=by_cause(held_scores(rows)),
         zip=_pack(feedback, rows, index.with_name(FEEDBACK_ZIP)),
         plotless=sum(not path.exists() for path in outputs),
     )
