@@ -14,6 +14,6 @@ def right(function_name: str) -> Callable[[F], F]:
     return lambda function: function
 
 
-def mistake(function_name: str, hint: str = "") -> Callable[[F], F]:
+def mistake(function_name: str, hint: str = "", *, any_cause: bool = False) -> Callable[[F], F]:
     """Marks a wrong `function_name`. Students whose outputs match its outputs get `hint`."""
     return lambda function: function

@@ -20,7 +20,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 def expect(condition: object, message: str, detail: str = "") -> None:
     """Fail unless `condition` holds.
 
-    A known mistake is recognised by its `message`, so measured values go in `detail`.
+    A known mistake must fail with the same `message`, so values that vary go in `detail`.
     """
     case = current_case()
     case.steps += 1

@@ -10,6 +10,7 @@ import numpy as np
 from . import plain
 from .calling import CallResult, as_plain, call_function, clip
 from .compare import show
+from .evidence import Output
 from .failing import fail, with_call
 from .records import CheckError, current_case
 
@@ -92,7 +93,10 @@ class Step:
                 message += f"\n  at line {raised.line} of its cell: {clip(raised.code)}"
             kind = next((name for name in raised.kinds if _is_error_class(name)), "an error")
             self.fail({"raised": clip(raised.text)}, message, f"Your code raised {kind}.")
-        return plain.decode(outcome.value)
+        value = plain.decode(outcome.value)
+        arguments = None if self.is_variable else (*self.args, *self.kwargs.values())
+        self.case.observe(Output(value, arguments))
+        return value
 
     def value(self) -> Any:
         return self.result(self.call(draws=False))

@@ -67,7 +67,11 @@ def root_forgotten(X, residuals):
     return np.diag(covariance(X, residuals, len(X) - X.shape[1]))
 
 
-@mistake("standard_errors", hint="You take the diagonal and then invert. The order matters.")
+@mistake(
+    "standard_errors",
+    hint="You use the reciprocals of the diagonal's entries. They are not the diagonal of the "
+    "matrix inverse.",
+)
 def diagonal_before_inverse(X, residuals):
     return np.sqrt(residuals @ residuals / (len(X) - X.shape[1]) / np.diag(X.T @ X))
 
@@ -187,7 +191,11 @@ def rows_as_lists(y):
     return [[1] for _ in y]
 
 
-@mistake("constant_model", hint="A design matrix has two dimensions, even with a single column.")
+@mistake(
+    "constant_model",
+    hint="A design matrix has two dimensions, even with a single column.",
+    any_cause=True,
+)
 def flat_ones(y):
     return np.ones_like(y)
 

@@ -44,7 +44,7 @@ def line_plus(noise, n):
     return x, 3 * x[:, 0] + 2 + noise
 
 
-@mistake("generate_data", hint="Your points lie exactly on the line: no noise was added to y.")
+@mistake("generate_data", hint="Your points lie exactly on the line: no noise reaches y.")
 def no_noise(n_samples=100, noise_std=1.0):
     return line_plus(0, n_samples)
 
@@ -98,6 +98,20 @@ def one_draw_for_all(n_samples=100, noise_std=1.0):
     return line_plus(np.random.normal(0, noise_std), n_samples)
 
 
+@mistake(
+    "generate_data",
+    hint="Every y lies exactly noise_std above the line. noise_std is the size of the noise, and "
+    "the noise itself has to be drawn at random.",
+)
+def level_added(n_samples=100, noise_std=1.0):
+    return line_plus(noise_std, n_samples)
+
+
+@mistake("generate_data", hint="You return y and then x. The pair should be x, y.")
+def pair_reversed(n_samples=100, noise_std=1.0):
+    return line_plus(np.random.normal(0, noise_std, n_samples), n_samples)[::-1]
+
+
 @mistake("generate_data", hint="Slope and intercept are swapped. Which one multiplies x?")
 def slope_and_intercept_swapped(n_samples=100, noise_std=1.0):
     x = column_grid(n_samples)
@@ -119,6 +133,18 @@ def n_by_n(n_samples=100, noise_std=1.0):
 def n_by_n_flattened(n_samples=100, noise_std=1.0):
     x, y = line_plus(np.random.normal(0, noise_std, (n_samples, 1)), n_samples)
     return x, y.ravel()
+
+
+@mistake("generate_data", hint=N_BY_N)
+def n_by_n_from_a_column(n_samples=100, noise_std=1.0):
+    x = column_grid(n_samples)
+    return x, 3 * x + 2 + np.random.normal(0, noise_std, n_samples)
+
+
+@mistake("generate_data", hint=N_BY_N)
+def n_by_n_from_a_column_flattened(n_samples=100, noise_std=1.0):
+    x = column_grid(n_samples)
+    return x, (3 * x + 2 + np.random.normal(0, noise_std, n_samples)).ravel()
 
 
 @mistake("generate_data", hint="Your x is flat. It should be a column, with one row a point.")
@@ -265,7 +291,7 @@ def first_two_coefficients(X, y):
     return np.linalg.solve(X.T @ X, X.T @ y)[:2]
 
 
-@mistake("ols_fit", hint=ONE_PREDICTOR)
+@mistake("ols_fit")
 def two_coefficients_unpacked(X, y):
     intercept, slope = np.linalg.solve(X.T @ X, X.T @ y)
     return np.array([intercept, slope])
@@ -335,7 +361,7 @@ def columns_added_up(X, beta):
     return (X * beta).sum(axis=0)
 
 
-@mistake("predict", hint="X has one column for each coefficient already. Add none.")
+@mistake("predict")
 def ones_added(X, beta):
     return np.column_stack([np.ones(len(X)), X]) @ beta
 
@@ -459,7 +485,11 @@ def unexplained_share(y_true, y_pred):
     return squares(y_true - y_pred) / squares(y_true - y_true.mean())
 
 
-@mistake("r2_score", hint="Your R² is clipped at zero. Predictions can be worse than the mean.")
+@mistake(
+    "r2_score",
+    hint="Your R² is clipped at zero. Predictions can be worse than the mean.",
+    any_cause=True,
+)
 def clipped_at_zero(y_true, y_pred):
     return max(0.0, 1 - squares(y_true - y_pred) / squares(y_true - y_true.mean()))
 
@@ -469,12 +499,16 @@ def sign_dropped(y_true, y_pred):
     return abs(1 - squares(y_true - y_pred) / squares(y_true - y_true.mean()))
 
 
-@mistake("r2_score", hint="The result is an empty array. R² is a single number.")
+@mistake("r2_score", hint="The result is an empty array. R² is a single number.", any_cause=True)
 def empty_array(y_true, y_pred):
     return np.array([])
 
 
-@mistake("r2_score", hint="The result is an object that is not a number. R² is a single number.")
+@mistake(
+    "r2_score",
+    hint="The result is an object of another kind. R² is a plain number.",
+    any_cause=True,
+)
 def always_equal(y_true, y_pred):
     class Anything:
         def __eq__(self, other):

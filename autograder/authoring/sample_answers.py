@@ -25,6 +25,8 @@ class SampleAnswer:
     source: str
     # The solution with this answer in it.
     submission: Submission
+    # The hint holds for every answer with these results, whatever caused them.
+    any_cause: bool = False
 
 
 def read_answers(folder: Path, compiled: Compiled) -> list[SampleAnswer]:
@@ -41,6 +43,10 @@ def read_answers(folder: Path, compiled: Compiled) -> list[SampleAnswer]:
     answers: dict[tuple[str, str], SampleAnswer] = {}
     for node, (kind, call) in decorated:
         place = f"{ANSWERS}, line {call.lineno}"
+        any_cause = any(
+            k.arg == "any_cause" and ast.unparse(k.value) == "True" for k in call.keywords
+        )
+        call.keywords = [k for k in call.keywords if k.arg != "any_cause"]
         function, hint = _arguments(call, kind, statements, place)
         if function not in targets:
             near = "".join(f" Is it {n}?" for n in difflib.get_close_matches(function, targets, 1))
@@ -51,7 +57,7 @@ def read_answers(folder: Path, compiled: Compiled) -> list[SampleAnswer]:
         source = _as_written(node, function, statements)
         submission = _substituted(compiled.solution, index, replaced, source)
         answers[question, node.name] = SampleAnswer(
-            node.name, function, question, kind == "right", hint, source, submission
+            node.name, function, question, kind == "right", hint, source, submission, any_cause
         )
     return list(answers.values())
 

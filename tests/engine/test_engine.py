@@ -52,14 +52,15 @@ def notebook(*sources, files=None):
 @pytest.fixture(scope="module")
 def bundle(engine):
     def with_records():
-        return Bundle(FILES | {RECORDS: to_json({"version": 1, "questions": questions})})
+        return Bundle(FILES | {RECORDS: to_json({"version": 2, "questions": questions})})
 
     trials = engine.grade_in_detail(
         Bundle(FILES), notebook(TOTAL, LARGEST), LIMITS, recording=True
     ).trials
     questions = {name: trial.records for name, trial in trials.items()}
-    failures = engine.grade_in_detail(with_records(), notebook(WRONG), LIMITS).trials["total"]
-    mistake = {"hint": "Add them.", "failures": failures.encoded_failures()}
+    trial = engine.grade_in_detail(with_records(), notebook(WRONG), LIMITS).trials["total"]
+    failed = trial.evidence({test: not failure for test, failure in trial.failures.items()})
+    mistake = {"hint": "Add them.", "failures": {test: failed[test].record() for test in failed}}
     questions["total"]["mistakes"]["product"] = mistake
     return with_records()
 

@@ -1,7 +1,5 @@
 """How differences and figures are judged and explained."""
 
-import contextlib
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -127,21 +125,6 @@ def test_blank_functions_are_told_from_wrong_ones():
     assert "not attempted yet" in message(within_a_formula)
     assert "`return` missing" in message(no_return)
     assert message(leftover) is None
-
-
-def test_two_equal_public_failures_name_a_mistake_whatever_the_hidden_ones_show():
-    def run_tests(function, trial):
-        for name, number in ("first", 3), ("second", 4), ("hidden", -5):
-            case = records.Case(trial, name, hidden=name == "hidden")
-            with records.running(case), contextlib.suppress(refcheck.CheckFailed):
-                refcheck.same_as_solution(function, number)
-        return trial
-
-    known = run_tests(lambda x: 2 * x, records.Trial(recording=True)).records
-    failures = run_tests(lambda x: x * x, records.Trial(known)).encoded_failures()
-    known["mistakes"] = {name: {"hint": "Not x*x.", "failures": failures} for name in ("a", "b")}
-    assert run_tests(lambda x: x * abs(x), records.Trial(known)).mistake() == "a"
-    assert run_tests(lambda x: 3 * x, records.Trial(known)).mistake() == ""
 
 
 def test_a_pair_may_come_from_zip():

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from autograder.authoring.audit.mutants import Mutant, equivalent_labels, mutants_of
 from autograder.authoring.build import pipeline
-from autograder.authoring.build.pipeline import SECOND_SEED, Assignment, short_limits
+from autograder.authoring.build.mistakes import SECOND_SEED
+from autograder.authoring.build.pipeline import Assignment, short_limits
 from autograder.authoring.sample_answers import SampleAnswer
 from autograder.authoring.sources import BuildError, find_sources
 from autograder.engine.limits import Limits
@@ -123,7 +124,7 @@ def _plan_runs(
         for answer in assignment.answers:
             limits = usual if answer.is_right else short_limits(bundle, slowest, answer.source)
             # A hint must also hold for other random numbers than it was recorded with.
-            yield _AuditRun(index, answer, limits, seed=SECOND_SEED)
+            yield _AuditRun(index, answer, limits, seed=SECOND_SEED + 1)
         limits = short_limits(bundle, slowest, floor=MUTANT_SECONDS)
         yield from (_AuditRun(index, mutant, limits) for mutant in mutants_of(assignment))
         yield from (_AuditRun(index, None, usual, seed) for seed in range(seeds))
@@ -209,10 +210,7 @@ def _judge_answer(row: AuditRow, answer: SampleAnswer, outcome: _Outcome) -> Ite
         row.hints.count(own.hint == answer.hint)
         if _loses(own) and own.hint != answer.hint:
             got = f"the hint of {own.mistake}" if own.mistake else "no hint"
-            yield (
-                f"{who} gets {got}. A hint needs reference checks that tell its mistake from "
-                "every other, and that it fails in the same way on each run."
-            )
+            yield (f"{who} gets {got}. `autograder build` says what its hint needs.")
 
 
 def _share(question: QuestionResult) -> str:

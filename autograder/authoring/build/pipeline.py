@@ -2,8 +2,10 @@
 
 import sys
 from dataclasses import dataclass, replace
+from functools import partial
 
 from autograder.authoring.build import manifest, recording
+from autograder.authoring.build.mistakes import SECOND_SEED, record_mistakes
 from autograder.authoring.build.recording import Records
 from autograder.authoring.build.run_solution import run_solution
 from autograder.authoring.compiling import Compiled, compile_source
@@ -21,7 +23,6 @@ from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
 from autograder.model.bundle import MANIFEST, Bundle, Manifest
 from autograder.model.cell_analysis import analyze
-from autograder.model.course import ANSWERS
 from autograder.model.results import QuestionResult
 from autograder.model.storage import to_json
 from autograder.model.submission import Submission
@@ -29,8 +30,6 @@ from autograder.otter_compat.loading import TEST_FILES
 from refcheck.records import CheckError
 
 HIDDEN_REMAIN = "Hidden tests remain, so passing here does not yet mean full marks."
-# Expected values are recorded under seed 0. Another seed shows up those that came by chance.
-SECOND_SEED = 1
 
 
 # Without a repr, which would print every file of the bundle.
@@ -115,7 +114,21 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         files = recording.shipped(records) if uses_refcheck else {}
         return Bundle(entries | {f"files/{name}": files[name] for name in files}, source.name)
 
-    notes += _record_mistakes(engine, bundle_with(recorded), recorded, answers, slowest)
+    unhinted = bundle_with(recorded)
+
+    def grade(question: str, answer: SampleAnswer | None, seed: int) -> DetailedGrading:
+        allowed = short_limits(unhinted, slowest, answer.source) if answer else limits
+        submission = answer.submission if answer else solution
+        return engine.grade_in_detail(
+            unhinted, submission, allowed, seed=seed, only=[question], recording=not answer
+        )
+
+    for name, question in questions.items():
+        wrong = [each for each in answers if each.question == name and not each.is_right]
+        known, unrecognised = record_mistakes(question, wrong, partial(grade, name))
+        notes += unrecognised
+        if known:
+            recorded[name]["mistakes"] = known
     kept = recording.keep_earlier(recorded, source)
     try:
         verify(bundle := bundle_with(kept), SECOND_SEED)
@@ -145,29 +158,6 @@ def _questions(engine: Engine, compiled: Compiled) -> dict[str, Question]:
         return engine.suite(Bundle(compiled.entries, "the bundle")).questions
     except UsageError as error:
         raise BuildError(checks.explain_crash(compiled, error.__cause__ or error)) from error
-
-
-def _record_mistakes(
-    engine: Engine, bundle: Bundle, recorded: Records, answers: list[SampleAnswer], slowest: float
-) -> list[str]:
-    """Adds to `recorded` how each mistake with a hint fails, and returns notes."""
-    notes: list[str] = []
-    for answer in (each for each in answers if each.hint):
-        failures = {}
-        if answer.question in recorded:
-            limits = short_limits(bundle, slowest, answer.source)
-            found = engine.grade_in_detail(
-                bundle, answer.submission, limits, only=[answer.question]
-            )
-            failures = found.trials[answer.question].encoded_failures()
-        if failures:
-            mistakes = recorded[answer.question]["mistakes"]
-            mistakes[answer.name] = {"hint": answer.hint, "failures": failures}
-        else:
-            notes.append(
-                f"{ANSWERS}: {answer.name} fails no reference check, so nobody gets its hint."
-            )
-    return notes
 
 
 def _hidden_remain_code(question: Question) -> str:

@@ -29,10 +29,7 @@ def public_part(recorded: Records, questions: Mapping[str, Question]) -> Records
     public = {}
     for name, each in recorded.items():
         shown = {test.name for test in questions[name].tests if not test.hidden}
-        mistakes = {}
-        for label, mistake in each["mistakes"].items():
-            if failures := _only(mistake["failures"], shown):
-                mistakes[label] = mistake | {"failures": failures}
+        mistakes = {label: m["public"] for label, m in each["mistakes"].items() if "public" in m}
         public[name] = {"cases": _only(each["cases"], shown), "mistakes": mistakes}
     return public
 

@@ -16,6 +16,7 @@ from autograder.engine.supervisor.suite import Test, TestSuite
 from autograder.model.results import FailureKind
 from refcheck import plain, records
 from refcheck.calling import CallResult, Remote, clip
+from refcheck.evidence import Output
 from refcheck.failing import HIDDEN_FAILURE
 
 R = TypeVar("R", bound=Message)
@@ -45,6 +46,9 @@ def run_reference_check(
     seed_global_generators(seed)
     try:
         arguments = {name: _argument(name, exchange) for name in test.parameters}
+        for name, value in arguments.items():
+            if not callable(value):
+                case.observe(Output(value), name)
         with records.running(case), suite.beside_support_files(), np.errstate(all="ignore"):
             test.body(**arguments)
     except (records.CheckError, ImportError, OSError):

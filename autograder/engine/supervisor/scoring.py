@@ -3,14 +3,15 @@
 import hashlib
 from dataclasses import dataclass, field
 
+from autograder.engine.supervisor.hints import by_test
 from autograder.engine.supervisor.suite import Question, Test
 from autograder.model.results import CaseResult, FailureKind, QuestionResult
 from refcheck.compare import rounded
 from refcheck.records import Trial
 
 ONLY_PUBLIC_HINT = (
-    "Every public test passes but no hidden one does. Compute the answer from the arguments, "
-    "for any input that the task allows."
+    "Every public test passes but no hidden one does. Read the question again for what the public "
+    "tests leave unchecked."
 )
 
 
@@ -98,17 +99,16 @@ class QuestionScore:
         attempted = any(passes) or not any(verdict.blank for verdict in verdicts)
         hidden = [test.hidden for test in tests]
         only_public = any(passes) and sum(hidden) > 1 and passes == [not each for each in hidden]
-        fallback_hint = (
-            ONLY_PUBLIC_HINT if only_public and self.question.has_reference_checks else ""
-        )
+        only_public &= self.question.has_reference_checks and not any(v.trouble for v in verdicts)
+        mistake, hint = self.trial.mistake(by_test(self.question, passes))
         return QuestionResult(
             self.question.name,
             self._points(self.verdicts),
             self.question.possible,
             tuple(cases),
             attempted,
-            self.trial.mistake(),
-            self.trial.hint() or fallback_hint,
+            mistake,
+            hint or (ONLY_PUBLIC_HINT if only_public else ""),
             "" if all(passes) else self._fingerprint(verdicts),
         )
 

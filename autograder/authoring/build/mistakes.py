@@ -1,0 +1,134 @@
+"""Records how each known mistake fails, and reports those that no test can recognise."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from autograder.authoring.sample_answers import SampleAnswer
+from autograder.engine.supervisor.engine import DetailedGrading
+from autograder.engine.supervisor.hints import by_test
+from autograder.engine.supervisor.suite import Question
+from autograder.model.course import ANSWERS
+from refcheck.evidence import Evidence, Output, fails_alike, is_proven
+from refcheck.records import COMPARED
+
+# Values are recorded under seed 0. Another seed shows up those that came by chance.
+SECOND_SEED = 1
+# Grades one question under a seed, with this answer in the solution, or with none.
+Grade = Callable[[SampleAnswer | None, int], DetailedGrading]
+# By test, and then by the step or variable that gave them.
+Outputs = Mapping[str, Mapping[str, Output]]
+
+
+@dataclass(frozen=True)
+class _Mistake:
+    answer: SampleAnswer
+    # By failed test, with only those outputs that repeat and are not the solution's.
+    failed: dict[str, Evidence]
+    # The tests whose outcome changes from run to run.
+    varies: list[str]
+
+    def record(self) -> dict[str, Any]:
+        failures = {test: evidence.record() for test, evidence in self.failed.items()}
+        optional = {"any_cause": self.answer.any_cause, "varies": self.varies}
+        given = {key: value for key, value in optional.items() if value}
+        return {"hint": self.answer.hint, "failures": failures} | given
+
+
+def record_mistakes(
+    question: Question, answers: Sequence[SampleAnswer], grade: Grade
+) -> tuple[dict[str, Any], list[str]]:
+    """The records of the mistakes that can be recognised, and a note on each that cannot.
+
+    One that the public tests alone recognise has a `public` record too, for the release.
+    """
+    if not any(answer.hint for answer in answers):
+        return {}, []
+    solution = grade(None, 0).trials[question.name].outputs
+    mistakes = [_study(question, answer, grade, solution) for answer in answers]
+    public = [_public_part(question, mistake, solution) for mistake in mistakes]
+    records, notes = {}, []
+    for mistake, shown in zip(mistakes, public, strict=True):
+        answer = mistake.answer
+        if not answer.hint:
+            continue
+        if obstacle := _obstacle(mistake, mistakes):
+            notes.append(f"{ANSWERS}: nobody gets the hint of {answer.name}. {obstacle}")
+            continue
+        records[answer.name] = mistake.record()
+        if not _obstacle(shown, public):
+            records[answer.name]["public"] = shown.record()
+    return records, notes
+
+
+def _study(question: Question, answer: SampleAnswer, grade: Grade, solution: Outputs) -> _Mistake:
+    def run(seed: int) -> dict[str, Evidence]:
+        found = grade(answer, seed)
+        passes = (case.passed for case in found.grading.questions[0].cases)
+        return found.trials[question.name].evidence(by_test(question, passes))
+
+    first, second = run(0), run(SECOND_SEED)
+    failed = {}
+    for test, evidence in first.items():
+        if (again := second.get(test)) and again.matches(replace(evidence, outputs={}).record()):
+            outputs = {
+                key: output
+                for key, output in evidence.outputs.items()
+                if _same(output, again.outputs.get(key))
+                and not _same(output, solution.get(test, {}).get(key))
+            }
+            failed[test] = replace(evidence, outputs=outputs)
+    return _Mistake(answer, failed, sorted((first.keys() | second.keys()) - failed.keys()))
+
+
+def _same(output: Output, other: Output | None) -> bool:
+    return other is not None and output.matches(other.record())
+
+
+def _public_part(question: Question, mistake: _Mistake, solution: Outputs) -> _Mistake:
+    """A wrong value may be a step away from the right one, so it is as secret as that one is."""
+    tests = by_test(question, question.tests)
+    hidden = [test for test in tests if tests[test].hidden]
+    secrets = [output for test in hidden for output in solution.get(test, {}).values()]
+    # What an ordinary test asks for is not known in full.
+    secrets_known = all(tests[test].is_reference_check for test in hidden)
+
+    def may_ship(test: str, key: str, output: Output) -> bool:
+        if key == COMPARED:
+            return True  # The release holds the right value too.
+        right = solution.get(test, {}).get(key)
+        is_secret = right is None or any(_same(right, secret) for secret in secrets)
+        return output.arguments is not None and (not hidden or (secrets_known and not is_secret))
+
+    failed = {
+        test: replace(each, outputs={k: o for k, o in each.outputs.items() if may_ship(test, k, o)})
+        for test, each in mistake.failed.items()
+        if test not in hidden
+    }
+    return _Mistake(mistake.answer, failed, [test for test in mistake.varies if test not in hidden])
+
+
+def _obstacle(mistake: _Mistake, known: Collection[_Mistake]) -> str:
+    """Why the mistake cannot be recognised and what to do, or ""."""
+    record = mistake.record()
+    if not (mistake.failed or mistake.varies):
+        return "It fails no test. Add one that it fails."
+    if not any(evidence.outputs for evidence in mistake.failed.values()):
+        return (
+            "It only raises errors, or its results change from run to run, and neither shows the "
+            "cause. Add a case in which it returns a wrong value, describe a random result with "
+            "`refcheck.measure`, or drop the hint."
+        )
+    if not is_proven(mistake.failed, record):
+        return (
+            "Many mistakes give its results, such as None, True, 0, an empty list or an unchanged "
+            "argument. Add a case in which it gives something else. If the hint is true of every "
+            "answer with these results, say `any_cause=True`."
+        )
+    for other in known:
+        if other.answer.hint != mistake.answer.hint and fails_alike(other.failed, record):
+            return (
+                f"It gives the same results as {other.answer.name}. Add a case that tells them "
+                "apart, or give both one hint that is true of each."
+            )
+    return ""

@@ -1,0 +1,149 @@
+"""Decides whether an answer makes a known mistake.
+
+It does if it passes and fails the same tests, in the same way and with the same results, and one of
+its wrong results is distinctive. An error or an unmet expectation has many causes, so it can rule a
+mistake out but never proves one.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import plain
+from .compare import Tolerance, difference
+
+# A mistake's result that takes more characters than this is recorded as a digest.
+MAX_RECORDED = 4000
+
+
+@dataclass(frozen=True)
+class Output:
+    """A value that a test got from the answer."""
+
+    value: Any
+    # Those of the call that returned it. None for a variable's value.
+    arguments: tuple[Any, ...] | None = None
+    tolerance: Tolerance = field(default_factory=Tolerance)
+
+    def record(self) -> dict[str, Any]:
+        digest, size = _digest(self.value)
+        return {"digest": digest} if size > MAX_RECORDED else {"value": plain.encode(self.value)}
+
+    def matches(self, record: Mapping[str, Any]) -> bool:
+        if "digest" in record:
+            return bool(_digest(self.value)[0] == record["digest"])
+        return not difference(self.value, plain.decode(record["value"]), self.tolerance)
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it is unlike the results that many different mistakes share."""
+        return not _is_common(self.value) and all(
+            difference(self.value, argument, Tolerance()) for argument in self.arguments or ()
+        )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How an answer failed one test."""
+
+    step: int
+    # The error or the unmet expectation. None if a comparison with the solution failed.
+    cause: Any
+    # The compared value, or else what the test had got so far, by the step or name that gave it.
+    outputs: Mapping[str, Output]
+
+    def record(self) -> dict[str, Any]:
+        outputs = {key: output.record() for key, output in self.outputs.items()}
+        return {"step": self.step, "seen": plain.encode(self.cause), "outputs": outputs}
+
+    def matches(self, record: Mapping[str, Any]) -> bool:
+        return (
+            self.step == record["step"]
+            and not difference(self.cause, plain.decode(record["seen"]), Tolerance())
+            and all(
+                key in self.outputs and self.outputs[key].matches(output)
+                for key, output in record["outputs"].items()
+            )
+        )
+
+
+def recognise(failed: Mapping[str, Evidence], mistakes: Mapping[str, Any]) -> str:
+    """The name of the mistake that an answer makes, given the tests that it failed, or ""."""
+    alike = [name for name, mistake in mistakes.items() if fails_alike(failed, mistake)]
+    # Mistakes that share a hint count as one, under the first one's name.
+    hints = {mistakes[name]["hint"] for name in alike}
+    if len(hints) == 1 and any(is_proven(failed, mistakes[name]) for name in alike):
+        return next(name for name, mistake in mistakes.items() if mistake["hint"] in hints)
+    return ""
+
+
+def fails_alike(failed: Mapping[str, Evidence], mistake: Mapping[str, Any]) -> bool:
+    recorded = mistake["failures"]
+    tests = (failed.keys() | recorded.keys()) - set(mistake.get("varies", ()))
+    return all(t in failed and t in recorded and failed[t].matches(recorded[t]) for t in tests)
+
+
+def is_proven(failed: Mapping[str, Evidence], mistake: Mapping[str, Any]) -> bool:
+    """Given that they fail alike."""
+    return any(
+        mistake.get("any_cause") or failed[test].outputs[key].is_distinctive
+        for test, record in mistake["failures"].items()
+        for key in record["outputs"]
+    )
+
+
+def _is_common(value: Any) -> bool:
+    """None, True, False, 0, 1, -1, NaN, infinity and an object of unknown content are common.
+
+    So is a container that is empty, or that repeats one of these.
+    """
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple | set):
+        parts = list(value)
+        scalars = [part for part in parts if isinstance(part, int | float)]
+        return all(map(_is_common, parts)) and _is_common(np.array(scalars, float))
+    if isinstance(value, int):
+        return abs(value) <= 1
+    if isinstance(value, float | complex | np.ndarray):
+        finite = np.round(np.asarray(value)[np.isfinite(value)] * 1.0, 9)
+        return any(bool((finite == filler).all()) for filler in (0, 1, -1))
+    return value is None or isinstance(value, plain.Opaque) or value == ""
+
+
+def _digest(value: Any) -> tuple[str, int]:
+    """A digest that rounding does not change, and about how long the value is as text."""
+    digest, size = hashlib.sha256(), 0
+    pending = [plain.encode(value, binary=True)]
+    while pending:
+        match item := pending.pop():
+            case {"array": [_, shape, _]}:
+                numbers = plain.decode(item)
+                data, length = f"{shape}".encode() + _rounded(numbers), 10 * numbers.size
+            case dict():
+                pending += item.values()
+                data, length = ascii(list(item)).encode(), 10
+            case list():
+                pending += item
+                data, length = b"[%d" % len(item), 2
+            case float():
+                data, length = _rounded(np.array(item)), 10
+            case _:
+                data = item if isinstance(item, bytes) else ascii(item).encode()
+                length = len(data)
+        digest.update(data)
+        size += length
+    return digest.hexdigest()[:24], size
+
+
+def _rounded(numbers: np.ndarray[Any, Any]) -> bytes:
+    if numbers.dtype.kind not in "fc":
+        return numbers.tobytes()
+    with np.errstate(all="ignore"):
+        single = (np.round(numbers, 9) + 0.0).astype(
+            np.complex64 if numbers.dtype.kind == "c" else "<f4"
+        )
+    return np.where(np.isnan(single), np.nan, single).tobytes()
