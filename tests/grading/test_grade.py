@@ -181,7 +181,8 @@ def test_however_a_run_is_cut_short_or_split_the_grades_agree(grade, ols_bundle,
 def test_a_library_that_submissions_cannot_read_stops_the_run(tmp_path):
     (tmp_path / "editable").mkdir()
     (tmp_path / "editable" / "course_library.py").write_text("answer = 42")
-    spec = {"name": "q", "suites": [{"cases": [{"code": ">>> answer\n42"}]}]}
+    case = {"code": ">>> import course_library\n>>> answer\n42"}
+    spec = {"name": "q", "suites": [{"cases": [case]}]}
     bundle = Bundle({"tests/q.py": f"OK_FORMAT = True\ntest = {spec}".encode()})
     (tmp_path / "b.zip").write_bytes(bundle.to_zip())
     (tmp_path / "sample.py").write_text("from course_library import answer")
