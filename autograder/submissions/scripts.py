@@ -84,7 +84,9 @@ def parse_script(data: bytes, name: str) -> Document:
 def _decode_script(data: bytes) -> str:
     """In the encoding that it declares, or else in any UTF."""
     with contextlib.suppress(SyntaxError, UnicodeError, LookupError):
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        # Unlike Python itself, `tokenize` wants these lines in UTF-8, and ending in \n.
+        lines = unix_lines(data.decode(errors="replace")).encode()
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(lines).readline)
         # Python has codecs such as punycode too, in which no script is written.
         if not encoding.startswith("utf-8") and b"#\n".decode(encoding) == "#\n":
             text = encodable(data.decode(encoding, "replace"))

@@ -278,6 +278,14 @@ def test_a_script_is_read_in_the_encoding_that_it_declares(declared, encoding):
         assert names["halve"] == "Zoë"
 
 
+@pytest.mark.parametrize(
+    "header", ["# Zoë; coding=latin-1\n", "# By Zoë\n# coding: latin-1\n", "#\r# coding: latin-1\r"]
+)
+def test_the_lines_that_declare_an_encoding_may_be_in_it(header):
+    script = f"{header}halve = 'Zoë'\n".encode("latin-1")
+    assert read_submission({"a.py": script}, OURS).cells[0].source.endswith("halve = 'Zoë'\n")
+
+
 def test_conflict_markers_in_a_scratch_cell_cost_nothing():
     data = saved(extra=[CONFLICT])
     assert read_submission({"a.ipynb": data}, OURS).cells == read_notebook(data)
