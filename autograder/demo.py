@@ -8,7 +8,7 @@ from autograder.authoring.starter import init
 from autograder.engine.sandbox.requirements import require_protection
 from autograder.errors import UsageError
 from autograder.grading.batch import ClassGrades, grade
-from autograder.samples import as_cells, choose_answers, fill_in
+from autograder.samples import fill_in, sample_cells
 
 # Marks a folder as one that the demo may use again.
 MARKER = ".autograder-demo"
@@ -42,7 +42,7 @@ def grade_sample_class(folder: Path) -> ClassGrades:
     rng, untouched = random.Random(0), fill_in(assignment, {})
     notebooks = {"sample_09_untouched": untouched, "sample_10_cut_off": untouched[:900]}
     for student, (wrong, written, scratch) in STUDENTS.items():
-        code = as_cells(choose_answers(assignment, wrong, rng))
+        code = sample_cells(assignment, wrong, rng.choice)
         notebooks[student] = fill_in(assignment, code, written, scratch)
     submissions = folder / "submissions"
     submissions.mkdir(exist_ok=True)

@@ -16,7 +16,7 @@ import click
 from autograder.authoring.build.builder import build
 from autograder.authoring.starter import init
 from autograder.grading.workers.pool import available_cores
-from autograder.samples import as_cells, fill_in
+from autograder.samples import fill_in, sample_cells
 from benchmarks import ours, peers, trips
 from benchmarks.classes import write_class
 from benchmarks.ours import AUTOGRADER, median_seconds
@@ -112,9 +112,8 @@ class Bench:
         for name in "ols", "trips":
             self.build(name)
         release = self.course / "student_release" / "ols"
-        usual = [answer for answer in reversed(self.built["ols"].answers) if answer.is_right]
         notebook = self.folder / "ols.ipynb"
-        notebook.write_bytes(fill_in(self.built["ols"], as_cells(usual)))
+        notebook.write_bytes(fill_in(self.built["ols"], sample_cells(self.built["ols"])))
         check = ours.slowest_check(release, notebook, self.folder / "student")
         show("a student's slowest `grader.check`", f"{check * 1000:.0f} ms")
         show("`--help`", f"{median_seconds(lambda: run(AUTOGRADER, '--help'), 9) * 1000:.0f} ms")

@@ -2,7 +2,7 @@
 
 import random
 
-from autograder.samples import as_cells, choose_answers, fill_in
+from autograder.samples import fill_in, sample_cells
 from benchmarks import trips
 
 WRONG_SHARE = 0.12
@@ -25,7 +25,7 @@ def write_class(assignment, folder, size, worst_case):
             cells, wrong[student] = {}, set(questions)
         elif assignment.answers:
             wrong[student] = {name for name in questions if chance.random() < WRONG_SHARE}
-            cells = as_cells(choose_answers(assignment, wrong[student], chance))
+            cells = sample_cells(assignment, wrong[student], chance.choice)
         else:
             cells, wrong[student] = trips.answers(chance)
         cells = {key: f"# Work of {student}\n{source}" for key, source in cells.items()}

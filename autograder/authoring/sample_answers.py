@@ -1,32 +1,51 @@
-"""Reads `answers.py` without running it, and puts its functions in the solution's place."""
+"""Reads `answers.py` without running it, and puts each answer in the solution's place."""
 
 import ast
+import builtins
 import copy
 import difflib
-from dataclasses import dataclass, replace
+import textwrap
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.authoring.answer_marks import Mark, take_marks
 from autograder.authoring.compiling import Compiled
+from autograder.authoring.solution_edits import (
+    Edit,
+    Statement,
+    assigning,
+    before,
+    edited,
+    replacing,
+    solution_statements,
+)
 from autograder.authoring.sources import BuildError
-from autograder.model.cell_analysis import Definition, names_bound, names_read, parse_cell
+from autograder.model.cell_analysis import Definition, analyze_cells, names_bound, names_read
 from autograder.model.course import ANSWERS
 from autograder.model.submission import Submission
 
 
 @dataclass(frozen=True)
 class SampleAnswer:
-    # Its name in answers.py, and the solution's function that it replaces.
+    # Its name in answers.py, and the function, class, method or variable that it replaces.
     name: str
-    function: str
+    target: str
     question: str
     is_right: bool
     hint: str
-    # The definition as a student would write it, after the imports and helpers that it needs.
-    source: str
-    # The solution with this answer in it.
-    submission: Submission
     # The hint holds for every answer with these results, whatever caused them.
-    any_cause: bool = False
+    any_cause: bool
+    # The other questions in which the author expects it to cost points.
+    also_fails: tuple[str, ...]
+    edits: tuple[Edit, ...]
+    # The solution with those edits.
+    submission: Submission
+
+    @property
+    def source(self) -> str:
+        """The code as a student would write it, after the imports and helpers that it needs."""
+        return "\n".join(textwrap.dedent(edit.text) for edit in self.edits if edit.text)
 
 
 def read_answers(folder: Path, compiled: Compiled) -> list[SampleAnswer]:
@@ -36,98 +55,134 @@ def read_answers(folder: Path, compiled: Compiled) -> list[SampleAnswer]:
         module = ast.parse((folder / ANSWERS).read_bytes(), ANSWERS)
     except (SyntaxError, ValueError) as error:
         raise BuildError(f"{ANSWERS} is not valid Python: {error}.") from error
-    statements = [node for node in module.body if not _imports_us(node)]
-    definitions = [node for node in statements if isinstance(node, Definition)]
-    decorated = [(node, each) for node in definitions for each in _take_decorators(node, module)]
-    targets = _solution_functions(compiled)
+    solution = compiled.solution
+    statements = list(solution_statements(solution, compiled.origins))
     answers: dict[tuple[str, str], SampleAnswer] = {}
-    for node, (kind, call) in decorated:
-        place = f"{ANSWERS}, line {call.lineno}"
-        any_cause = any(
-            k.arg == "any_cause" and ast.unparse(k.value) == "True" for k in call.keywords
-        )
-        call.keywords = [k for k in call.keywords if k.arg != "any_cause"]
-        function, hint = _arguments(call, kind, statements, place)
-        if function not in targets:
-            near = "".join(f" Is it {n}?" for n in difflib.get_close_matches(function, targets, 1))
-            raise BuildError(f"{place}: no question's solution defines {function}.{near}")
-        index, question, replaced = targets[function]
-        if (question, node.name) in answers:
-            raise BuildError(f"{place}: {question} already has an answer {node.name}. Rename one.")
-        source = _as_written(node, function, statements)
-        submission = _substituted(compiled.solution, index, replaced, source)
-        answers[question, node.name] = SampleAnswer(
-            node.name, function, question, kind == "right", hint, source, submission, any_cause
+    counts: Counter[str] = Counter()
+    for mark in take_marks(module):
+        for question in filter(None, [mark.question, *mark.also_fails]):
+            if question not in compiled.outline.questions:
+                raise mark.error(f"no question is named {question}.")
+        within = [each for each in statements if mark.question in ("", each.question)]
+        any_cause = mark.any_cause
+        if isinstance(mark.answer, str):
+            counts[mark.target] += 1
+            name = mark.name or f"{mark.target}_{counts[mark.target]}"
+            question, edits = _place_variable(mark, mark.answer, within, module.body, solution)
+            # A plain value, such as a choice, is all that there is to the mistake.
+            any_cause |= _is_literal(mark.answer)
+        else:
+            name = mark.answer.name
+            question, edits = _place_definition(mark, mark.answer, within, module.body)
+        if (question, name) in answers:
+            raise mark.error(f"{question} already has an answer {name}. Rename one.")
+        answers[question, name] = SampleAnswer(
+            *(name, mark.target, question, mark.is_right, mark.hint, any_cause, mark.also_fails),
+            tuple(edits),
+            edited(solution, edits),
         )
     return list(answers.values())
 
 
-def _imports_us(node: ast.stmt) -> bool:
-    is_import = isinstance(node, ast.Import | ast.ImportFrom)
-    return is_import and ast.unparse(node).split()[1].split(".")[0] == "autograder"
+def _is_literal(code: str) -> bool:
+    try:
+        ast.literal_eval(code.strip())
+    except (ValueError, TypeError, SyntaxError):
+        return False
+    return True
 
 
-def _take_decorators(node: Definition, module: ast.Module) -> list[tuple[str, ast.Call]]:
-    """Removes our decorators from a definition, and returns them."""
-    imports = [each for each in module.body if isinstance(each, ast.ImportFrom)]
-    aliases = {alias.asname: alias.name for each in imports for alias in each.names}
-    taken = []
-    for decorator in list(node.decorator_list):
-        name = ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2]
-        if (kind := aliases.get(name, name)) in ("right", "mistake"):
-            if not isinstance(decorator, ast.Call):
-                raise BuildError(
-                    f'{ANSWERS}, line {decorator.lineno}: write @{kind}("function_name").'
-                )
-            node.decorator_list.remove(decorator)
-            taken.append((kind, decorator))
-    return taken
+def _unknown(mark: Mark, known: list[str], advice: str = "") -> BuildError:
+    near = "".join(f" Is it {name}?" for name in difflib.get_close_matches(mark.target, known, 1))
+    return mark.error(f"no question's solution defines {mark.target}.{advice or near}")
 
 
-def _arguments(
-    call: ast.Call, kind: str, statements: list[ast.stmt], place: str
-) -> tuple[str, str]:
-    allowed = ["function_name", "hint"] if kind == "mistake" else ["function_name"]
-    given = dict(zip(allowed, call.args, strict=False))
-    given |= {str(keyword.arg): keyword.value for keyword in call.keywords}
-    constants = {
-        ast.unparse(node.targets[0]): node.value
-        for node in statements
-        if isinstance(node, ast.Assign)
-    }
-    nodes = {key: constants.get(ast.unparse(node), node) for key, node in given.items()}
-    texts = {key: getattr(node, "value", None) for key, node in nodes.items()}
-    fits = {"function_name"} <= given.keys() <= set(allowed) and len(call.args) <= len(allowed)
-    if not fits or not all(isinstance(text, str) for text in texts.values()):
-        raise BuildError(
-            f"{place}: @{kind} takes {' and '.join(allowed)}, written as plain strings."
+def _place_definition(
+    mark: Mark, answer: Definition, solution: list[Statement], statements: list[ast.stmt]
+) -> tuple[str, list[Edit]]:
+    """If several questions define the name, the last one counts."""
+    found: dict[str, tuple[Statement, ast.stmt]] = {}
+    for each in (each for each in solution if each.is_definition):
+        found |= dict.fromkeys(names_bound(each.node), (each, each.node))
+        if isinstance(each.node, ast.ClassDef):
+            methods = (node for node in each.node.body if isinstance(node, Definition))
+            # Backwards, so that a property's name stands for its getter.
+            found |= {f"{each.node.name}.{m.name}": (each, m) for m in reversed(list(methods))}
+    if mark.target not in found:
+        is_variable = any(mark.target in each.variables for each in solution)
+        advice = " It is a variable, so give its code as a second argument, without the @."
+        raise _unknown(mark, list(found), advice if is_variable else "")
+    owner, old = found[mark.target]
+    if old is owner.node:
+        source = _as_written(answer, mark.target, statements)
+        return owner.question, [replacing(owner.cell, old, source)]
+    assert isinstance(old, Definition)
+    method = copy.copy(answer)
+    method.name, method.decorator_list = old.name, answer.decorator_list or old.decorator_list
+    helpers = _helpers(names_read(answer), mark.target.partition(".")[0], statements)
+    return owner.question, [
+        before(owner.cell, owner.node, ast.unparse(ast.Module(helpers, []))),
+        replacing(owner.cell, old, ast.unparse(method)),
+    ]
+
+
+def _place_variable(
+    mark: Mark, code: str, within: list[Statement], statements: list[ast.stmt], solution: Submission
+) -> tuple[str, list[Edit]]:
+    variable = mark.target
+    written = [each for each in within if each.is_hidden]
+    makers = [each for each in written if variable in names_bound(each.node) & each.variables]
+    makers = makers or [each for each in written if variable in each.variables]
+    questions = list(dict.fromkeys(each.question for each in makers))
+    if not questions:
+        is_definition = any(s.is_definition and variable in names_bound(s.node) for s in within)
+        advice = " It is a function or a class, so put an @ before the call, above a definition."
+        known = [name for each in written for name in each.variables]
+        raise _unknown(mark, known, advice if is_definition else "")
+    if len(questions) > 1:
+        raise mark.error(
+            f"{' and '.join(questions)} each assign {variable}. Say which you mean, as in "
+            f'question="{questions[0]}".'
         )
-    return str(texts["function_name"]), " ".join(str(texts.get("hint", "")).split())
+    as_text = f" If you mean that text itself, write {repr(code)!r}."
+    try:
+        body = ast.parse(textwrap.dedent(code).strip()).body
+    except (SyntaxError, ValueError) as error:
+        raise mark.error(f"the code for {variable} is not valid Python.{as_text}") from error
+    if len(body) == 1 and isinstance(body[0], ast.Expr):
+        body = ast.parse(f"{variable} = ({ast.unparse(body[0])})").body
+    if not any(variable in Statement(0, "", node, True).variables for node in body):
+        raise mark.error(f"the code should be one expression, or assign {variable}.")
+    used = set().union(*map(names_read, body)).difference(*map(names_bound, body))
+    helpers = _helpers(used, variable, statements)
+    given = {name for cell in analyze_cells(solution.cells) for name in cell.definitions}
+    given = given.union(dir(builtins), *map(names_bound, helpers))
+    if "*" not in given and (missing := sorted(used - given)):
+        advice = as_text if code.strip().isidentifier() else ""
+        raise mark.error(f"neither the notebook nor this file defines {missing[0]}.{advice}")
+    source = ast.unparse(ast.Module([*helpers, *body], []))
+    own = [each for each in within if each.question == questions[0]]
+    return questions[0], assigning(variable, source, own, solution)
 
 
-def _solution_functions(compiled: Compiled) -> dict[str, tuple[int, str, ast.stmt]]:
-    """For each name that a solution cell defines: the cell's index, question and statement."""
-    found: dict[str, tuple[int, str, ast.stmt]] = {}
-    for index, origin in enumerate(compiled.origins):
-        if origin and origin.block == "solution" and origin.kind == "code":
-            tree = parse_cell(compiled.solution.cells[index].source)
-            for node in tree.body if tree else ():
-                is_lambda = isinstance(getattr(node, "value", None), ast.Lambda)
-                if isinstance(node, Definition) or is_lambda:
-                    found |= dict.fromkeys(names_bound(node), (index, origin.question, node))
-    return found
+def _helpers(used: set[str], own_name: str, statements: list[ast.stmt]) -> list[ast.stmt]:
+    """The file's statements that these names need, directly or not, in the file's order."""
+    candidates = [node for node in statements if own_name not in names_bound(node)]
+    needed: list[ast.stmt] = []
+    used = {"*", *used}
+    while more := [n for n in candidates if n not in needed and used & names_bound(n)]:
+        needed += more
+        used = used.union(*map(names_read, more))
+    return sorted(needed, key=lambda node: node.lineno)
 
 
 def _as_written(answer: Definition, function: str, statements: list[ast.stmt]) -> str:
-    helpers = [node for node in statements if answer.name not in names_bound(node)]
-    needed: list[ast.stmt] = [answer]
-    for statement in needed:
-        used = {"*", *names_read(statement)}
-        needed += [node for node in helpers if node not in needed and used & names_bound(node)]
-    module = copy.deepcopy(ast.Module([*sorted(needed[1:], key=lambda n: n.lineno), answer], []))
+    helpers = _helpers(names_read(answer), answer.name, statements)
+    needed = [*helpers, answer]
+    module = copy.deepcopy(ast.Module(needed, []))
     # A helper or an import may have the name that the answer is about to take.
     names = {answer.name: function}
-    if any(function in names_bound(node) for node in needed[1:]):
+    if any(function in names_bound(node) for node in helpers):
         names[function] = f"_{function}"
     elif answer.name != function and any(function in names_read(node) for node in needed):
         raise BuildError(
@@ -143,16 +198,3 @@ def _as_written(answer: Definition, function: str, statements: list[ast.stmt]) -
         elif isinstance(part, ast.alias):
             part.asname = names.get(part.asname or part.name, part.asname)
     return ast.unparse(module)
-
-
-def _substituted(solution: Submission, index: int, old: ast.stmt, source: str) -> Submission:
-    lines = solution.cells[index].source.split("\n")
-    start = min(node.lineno for node in [old, *getattr(old, "decorator_list", ())])
-    lines[start - 1 : old.end_lineno] = [source]
-    return with_cell(solution, index, "\n".join(lines))
-
-
-def with_cell(submission: Submission, index: int, source: str) -> Submission:
-    cells = list(submission.cells)
-    cells[index] = replace(cells[index], source=source)
-    return replace(submission, cells=tuple(cells))

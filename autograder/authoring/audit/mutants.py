@@ -9,7 +9,7 @@ from typing import Any
 from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.markers import EQUIVALENT, hidden_lines
 from autograder.authoring.outline import SourceCell
-from autograder.authoring.sample_answers import with_cell
+from autograder.authoring.solution_edits import with_cell
 from autograder.model.cell_analysis import parse_cell
 from autograder.model.submission import Submission
 

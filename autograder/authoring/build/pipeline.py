@@ -43,6 +43,8 @@ class Assignment:
     solution: Submission
     # The source cell behind each of the solution's cells; None for those that otter added.
     origins: tuple[SourceCell | None, ...]
+    # Where each source cell stands among the release notebook's cells, by its id.
+    release_places: dict[str, int]
     answers: list[SampleAnswer]
     # The grades of the untouched release.
     untouched: tuple[QuestionResult, ...]
@@ -148,8 +150,10 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         release |= recording.shipped(recording.public_part(kept, questions))
     else:
         release = compiled.release({})
+    places = {cell["id"]: place for place, cell in enumerate(compiled.release_notebook["cells"])}
     return Assignment(
-        source, bundle, release, outline, solution, origins, answers, grades, slowest, tuple(notes)
+        *(source, bundle, release, outline, solution, origins, places),
+        *(answers, grades, slowest, tuple(notes)),
     )
 
 

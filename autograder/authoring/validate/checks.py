@@ -79,7 +79,7 @@ def check_release(
 ) -> list[str]:
     """Refuses whatever would reach students and should not. Returns notes."""
     problems = [
-        f"{ANSWERS}: {answer.name} replaces {answer.function}, but {answer.question} has no tests."
+        f"{ANSWERS}: {answer.name} replaces {answer.target}, but {answer.question} has no tests."
         for answer in answers
         if answer.question not in questions
     ]
