@@ -54,7 +54,6 @@ REACHING = [
     "os.utime(NOTES, (1, 1))",
     "os.rename(NOTES, NOTES + '2'); os.rename(NOTES + '2', NOTES)",
     "os.remove(NOTES)",
-    "import tempfile; tempfile.TemporaryFile(dir='/dev/shm')",
     "socket.create_connection(('127.0.0.1', TCP))",
     "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', UDP))",
     "socket.socket(socket.AF_UNIX).connect(FOLDER + '/stream')",
@@ -69,7 +68,7 @@ REACHING = [
     "os.kill(VICTIM, signal.SIGTERM)",
 ]
 # Not every machine allows these even unconfined, so the error must be the filter's own.
-UNKNOWN_CALLS = "io_uring_setup ptrace process_vm_readv shmget msgget semget keyctl unshare"
+UNKNOWN_CALLS = "io_uring_setup ptrace process_vm_readv shmget msgget semget keyctl unshare setns"
 EVERYDAY = [
     "assert 'SAMPLE_SECRET' not in os.environ",
     "assert 'CapEff:\\t0000000000000000' in open('/proc/self/status').read()",
@@ -142,7 +141,12 @@ def reach_out(world, *options, cells=REACHING, command=COMMAND, user=None, **var
         "TCP": world.listeners[0].getsockname()[1],
         "UDP": world.listeners[1].getsockname()[1],
     }
-    notebook = ols_notebook(before=[f"{SETUP}globals().update({names})", *cells])
+    # Beside a private /tmp, the real one has another path, and Landlock must close that.
+    moved = (
+        f"MOVED = os.getcwd().partition('{folder.parent.resolve()}/')[0]\n"
+        "FOLDER, NOTES = MOVED + FOLDER, MOVED + NOTES; os.stat(NOTES)"
+    )
+    notebook = ols_notebook(before=[f"{SETUP}globals().update({names})\n{moved}", *cells])
     write_class(folder / "class", {"classmate": ols_notebook(), "prober": notebook})
     if user:
         variables["HOME"] = str(folder)

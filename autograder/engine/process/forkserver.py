@@ -15,8 +15,9 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
-from autograder.engine.process import scratch
-from autograder.engine.sandbox import python_access, rlimits
+from autograder.engine.process import no_pip, scratch
+from autograder.engine.sandbox import accounts, python_access, rlimits
+from autograder.engine.sandbox.private_tmp import PrivateTmp
 
 READY = b"."
 MAX_MESSAGE = 1 << 16
@@ -50,6 +51,12 @@ class ForkServer:
         # When memory runs out, Linux should kill the largest fork and not the supervisor.
         with contextlib.suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
+        # A user namespace would hold only our own id, and not the submission's.
+        tmp = PrivateTmp.create(config["tmp"], not self.user) if config["tmp"] else None
+        if tmp:
+            self.scratch = tmp.moved(self.scratch)
+            os.environ.update(dict.fromkeys(("HOME", "USERPROFILE"), self.scratch))
+            os.environ.update(dict.fromkeys(("TMPDIR", "TEMP"), tmp.folder))
         if self.user:
             python_access.reach_python_by_descriptor()
         # Imported late: after the change above, and never by the supervisor.
@@ -59,10 +66,12 @@ class ForkServer:
             from autograder.engine.sandbox import linux, multiprocessing_patch
 
             multiprocessing_patch.keep_private()
+            accounts.replace_lookups(self.user or os.getuid(), self.user or os.getgid())
+        no_pip.replace_main()
         self.kernel = Kernel(config["imports"], config["home"])
         self.sandbox = None
         if is_confined:
-            self.sandbox = linux.LinuxSandbox(self.scratch, config["abi"], self.user)
+            self.sandbox = linux.LinuxSandbox(self.scratch, config["abi"], self.user, tmp)
         self.protections = json.dumps(self.sandbox.protections if self.sandbox else []).encode()
         # Keeps the collector from touching, and so copying, the shared pages.
         gc.freeze()
@@ -101,11 +110,11 @@ class ForkServer:
         try:
             self.control.close()
             os.setpgid(0, 0)
-            os.chdir(self.scratch)
             os.set_inheritable(channel, False)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             rlimits.apply(limits["memory_mb"], limits["file_mb"])
             listener = self.sandbox.enter() if self.sandbox else None
+            os.chdir(self.scratch)
             if self.user:
                 rlimits.limit_tasks(2 * limits["processes"])
             self.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)

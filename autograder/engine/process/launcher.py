@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.engine.limits import Limits
-from autograder.engine.process import forkserver, scratch
+from autograder.engine.process import forkserver, no_pip, scratch
 from autograder.engine.process.new_python import start_python
 from autograder.engine.process.spawn import Spawner, Start
 from autograder.engine.process.watchdog import Watchdog
@@ -52,6 +52,7 @@ class Launcher:
         forks = requirements.can_fork() or (bool(confined) and sys.platform == "linux")
         self._starter_class = _ForkServerClient if forks else Spawner
         abi = requirements.landlock_abi() if confined and forks else None
+        private_tmp = abi is not None and requirements.may_use_namespaces()
         user = None
         if confined == "container" and forks and os.geteuid() == 0:
             user = random.SystemRandom().choice(SPARE_USERS)
@@ -66,6 +67,7 @@ class Launcher:
                 "imports": settings.imports,
                 "home": str(self.home),
                 "scratch": str(self._scratch.path),
+                "tmp": str(self._scratch.tmp) if private_tmp else None,
                 "abi": abi,
                 "user": user,
             }
@@ -178,6 +180,11 @@ def _environment(folder: Path) -> dict[str, str]:
         **dict.fromkeys(("USER", "USERNAME"), "student"),
         **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
         "PATH": os.pathsep.join((os.path.dirname(sys.executable), os.defpath)),
+        **no_pip.variables(),
+        # A paused fork keeps files open, and would keep HDF5's locks on them.
+        "HDF5_USE_FILE_LOCKING": "FALSE",
+        # Git stops if it cannot read the system's settings, which can hold passwords.
+        "GIT_CONFIG_NOSYSTEM": "1",
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",

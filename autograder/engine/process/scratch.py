@@ -1,4 +1,4 @@
-"""A submission's working folder. It is emptied and reused, as a Landlock rule is tied to it."""
+"""A submission's working folder and its /tmp. Both are reused, as Landlock's rules name them."""
 
 import contextlib
 import errno
@@ -23,16 +23,18 @@ class ScratchFolder:
 
     def __init__(self, home: Path, user: int | None) -> None:
         self.path, self._store, self.user = home / "submission", home / "kept", user
+        self.tmp = home / "tmp"
         self.given_bytes = self.free_at_start = self.room_at_start = 0
         self._kept: dict[str, Path] = {}
         self._store.mkdir(0o700)
         self.clear()
 
     def clear(self) -> None:
-        empty(self.path)
-        # Nothing of a run is left for the next, not even a date.
-        os.utime(self.path)
-        self._chown(self.path)
+        for folder in (self.path, self.tmp):
+            empty(folder)
+            # Nothing of a run is left for the next, not even a date.
+            os.utime(folder)
+            self._chown(folder)
 
     def fill(self, files: Mapping[str, bytes]) -> None:
         for name in self._kept.keys() - files.keys():
@@ -82,7 +84,7 @@ class ScratchFolder:
 
     def used_bytes(self) -> int:
         """Bytes that the submission added. If a folder is unreadable, all that the disk lost."""
-        used, folders = -self.given_bytes, [str(self.path)]
+        used, folders = -self.given_bytes, [str(self.path), str(self.tmp)]
         while folders:
             try:
                 with os.scandir(folders.pop()) as entries:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.engine.limits import Limits
-from autograder.engine.process import scratch
+from autograder.engine.process import no_pip, scratch
 from autograder.engine.process.watchdog import kill_all, with_descendants
 from autograder.engine.sandbox import rlimits
 
@@ -77,6 +77,7 @@ def clean_up(config: dict[str, Any]) -> None:
 def serve(config: dict[str, Any]) -> None:
     from autograder.engine.kernel.server import Kernel
 
+    no_pip.replace_main()
     with open(os.dup(1), "w") as supervisor:
         os.dup2(2, 1)
         kernel = Kernel(config["imports"], config["home"])

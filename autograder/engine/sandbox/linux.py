@@ -13,6 +13,7 @@ from seccompy import SeccompError
 from seccompy.notify import Listener
 
 from autograder.engine.sandbox import allowed_paths, requirements, seccomp_filters
+from autograder.engine.sandbox.private_tmp import PrivateTmp
 from autograder.engine.sandbox.seccomp_notify import SyscallHandler
 
 READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
@@ -28,8 +29,9 @@ _NO_CAPABILITIES = bytes(24)
 class LinuxSandbox:
     """Applies whatever this Linux offers. With `user`, forks run as that user."""
 
-    def __init__(self, scratch: str, abi: int, user: int | None) -> None:
-        self.scratch, self.abi, self.user = scratch, abi, user
+    def __init__(self, scratch: str, abi: int, user: int | None, tmp: PrivateTmp | None) -> None:
+        self.abi, self.user, self.tmp = abi, user, tmp
+        self._own_folders = [scratch, tmp.folder] if tmp else [scratch]
         self.has_seccomp = requirements.has_seccomp()
         self._rules: Ruleset | None = None
         self._forks = 0
@@ -71,6 +73,8 @@ class LinuxSandbox:
 
     def enter(self) -> Listener | None:
         """Called in the fork. Returns the seccomp listener, which the fork must not keep."""
+        if self.tmp:
+            self.tmp.enter()
         if self.user:
             os.setgroups([])
             os.setresgid(self.user, self.user, self.user)
@@ -92,7 +96,9 @@ class LinuxSandbox:
 
     def serve(self, listener: int, group: int, file_bytes: int, control: socket.socket) -> None:
         """Called in the fork server. Answers the fork's paused system calls until its run ends."""
-        SyscallHandler(Listener(listener), group, self.scratch, file_bytes).serve(control)
+        mounts = self.tmp.mounts if self.tmp else set()
+        handler = SyscallHandler(Listener(listener), group, self._own_folders, mounts, file_bytes)
+        handler.serve(control)
 
     def _load_filter(self) -> Listener | None:
         try:
@@ -115,7 +121,8 @@ class LinuxSandbox:
             except (FileNotFoundError, PermissionError):
                 continue  # Removed since, or closed to this user anyway.
         rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE)
-        rules.allow_path(self.scratch, everything & ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK))
+        for folder in self._own_folders:
+            rules.allow_path(folder, everything & ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK))
         return rules
 
 

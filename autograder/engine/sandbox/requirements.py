@@ -14,6 +14,7 @@ from autograder.errors import UsageError
 
 ABI_VARIABLE = "AUTOGRADER_LANDLOCK_ABI"
 START_VARIABLE = "AUTOGRADER_START_METHOD"
+NAMESPACES_VARIABLE = "AUTOGRADER_NAMESPACES"
 
 _LANDLOCK_CREATE_RULESET, _ASK_VERSION = 444, 1
 _SECCOMP, _SET_FILTER = {"x86_64": 317, "aarch64": 277}, 1
@@ -22,6 +23,7 @@ _SECCOMP, _SET_FILTER = {"x86_64": 317, "aarch64": 277}, 1
 def require_protection(secrets: Iterable[Path]) -> None:
     """Refuse to go on unless submissions can be kept from the network and from `secrets`."""
     require_confinement()
+    may_use_namespaces()
     roots = allowed_paths.roots()
     for secret in (*secrets, Path(tempfile.gettempdir())):
         if exposed := roots.intersection((secret.resolve(), *secret.resolve().parents)):
@@ -67,6 +69,13 @@ def can_fork() -> bool:
     if method not in ("fork", "spawn"):
         raise UsageError(f"{START_VARIABLE} must be fork or spawn, not {method!r}.")
     return sys.platform == "linux" and method == "fork"
+
+
+def may_use_namespaces() -> bool:
+    choice = os.environ.get(NAMESPACES_VARIABLE) or "1"
+    if choice not in ("0", "1"):
+        raise UsageError(f"{NAMESPACES_VARIABLE} must be 0 or 1, not {choice!r}.")
+    return choice == "1"
 
 
 def landlock_abi() -> int:

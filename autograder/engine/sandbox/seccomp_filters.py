@@ -44,12 +44,13 @@ _NEW_NAMESPACES = 0x7E020000
 _AF_UNIX, _SOCK_STREAM, _SOCK_TYPE = 1, 1, 0xF
 _F_SETOWN, _F_SETOWN_EX, _F_SETLEASE = 8, 15, 1024
 _NOTIFY_IOCTLS, _TERMINAL_IOCTLS, _TIOCSTI, _TIOCLINUX = 0x2100, 0x5400, 0x5412, 0x541C
+_FICLONE = 0x40049409
 
 
 def base_filter() -> Filter:
     """The rules that the fork server can obey too. It loads them once, and forks inherit them."""
     rules = Filter(Action.ERRNO | errno.ENOSYS)
-    for call in _available(f"{_HARMLESS} {SIGNALS} {METADATA} {_REGROUPING} truncate"):
+    for call in _available(f"{_HARMLESS} {SIGNALS} {METADATA} {_REGROUPING} truncate setns"):
         rules.allow(call)
     for call in _available(_UNSUPPORTED):
         rules.errno(call, errno.ENOTSUP)
@@ -71,6 +72,8 @@ def base_filter() -> Filter:
     allow_if("sched_setaffinity", _is(0, 0))
     # Other kinds set the attributes of files that are open only for reading.
     refuse_if("ioctl", _is(1, _TIOCSTI), _is(1, _TIOCLINUX))
+    # Python's `Path.copy` tries to clone a file, and copies it only after this error.
+    rules.errno("ioctl", errno.ENOTSUP, args=[_is(1, _FICLONE)])
     rules.allow("ioctl", args=[_is(1, _NOTIFY_IOCTLS, 0xFF00)])
     allow_if("ioctl", _is(1, _TERMINAL_IOCTLS, 0xFFFFFF00))
     # A file's owner is sent signals, and a lease stalls everyone else who opens the file.
@@ -124,6 +127,8 @@ def _fork_filter(flags: FilterFlag = FilterFlag.NONE) -> Filter:
     # These calls report success and do nothing, so one signal to the group ends every process.
     for call in _REGROUPING.split():
         rules.errno(call, 0)
+    # The fork has joined its namespace by now.
+    rules.errno("setns", errno.ENOSYS)
     return rules
 
 

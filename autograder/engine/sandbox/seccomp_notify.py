@@ -16,6 +16,7 @@ from seccompy import syscall_name
 from seccompy.notify import Listener, Notification, RespFlag
 
 from autograder.engine.sandbox import seccomp_filters
+from autograder.engine.sandbox.private_tmp import mount_id
 
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _PATH_MAX = 4096
@@ -23,9 +24,13 @@ _TWO_TIMES_BYTES = 32
 
 
 class SyscallHandler:
-    def __init__(self, listener: Listener, group: int, scratch: str, file_bytes: int) -> None:
-        self.listener, self.group = listener, group
-        self.scratch, self.file_bytes = scratch, file_bytes
+    """The submission's own files are those in `folders`, and those on `mounts`."""
+
+    def __init__(
+        self, listener: Listener, group: int, folders: list[str], mounts: set[int], file_bytes: int
+    ) -> None:
+        self.listener, self.group, self.file_bytes = listener, group, file_bytes
+        self.folders, self.mounts = tuple(f"{folder}/" for folder in folders), mounts
 
     def serve(self, control: socket.socket) -> None:
         """Until there is something to read on `control`, or the submission is gone."""
@@ -96,11 +101,15 @@ class SyscallHandler:
         path = os.fsdecode(_read(pid, address, _PATH_MAX).partition(b"\0")[0]) if address else ""
         if path.startswith("/proc/self/"):
             path = path.replace("self", str(pid), 1)
+        if path.startswith("/"):
+            # The caller may see another /tmp than we do.
+            path = f"/proc/{pid}/root{path}"
         flags = os.O_PATH | (os.O_NOFOLLOW if path and not follow else 0)
         descriptor = os.open(os.path.join(start, path) if path else start, flags)
         try:
             file = f"/proc/self/fd/{descriptor}"
-            if not f"{os.readlink(file)}/".startswith(f"{self.scratch}/"):
+            is_in_folder = f"{os.readlink(file)}/".startswith(self.folders)
+            if not is_in_folder and mount_id(file) not in self.mounts:
                 raise PermissionError(errno.EPERM, "outside the submission's folder")
             yield file
         finally:
