@@ -156,6 +156,7 @@ def test_a_full_disk_is_our_fault(engine, monkeypatch):
 @pytest.mark.parametrize("abi", ["0", ""])
 def test_in_a_container_root_becomes_another_user(monkeypatch, tmp_path, abi):
     monkeypatch.setenv("AUTOGRADER_LANDLOCK_ABI", abi)
+    monkeypatch.setenv("AUTOGRADER_NAMESPACES", "0")  # As in Docker.
     secret = tmp_path / "results.json"
     secret.touch(0o600)
     with Engine(EngineSettings(confined="container")) as engine:
