@@ -23,6 +23,7 @@ from autograder.authoring.sources import BuildError, read_folder
 from autograder.model.bundle import CONFIG
 from autograder.model.submission import Submission
 from autograder.otter_compat.assign import assign, message_of, places_in, split_test
+from autograder.otter_compat.test_files import add_checker, checker_code
 from autograder.submissions.notebooks import read_notebook
 
 # Notebooks have cell ids from this minor version on.
@@ -101,10 +102,23 @@ def compile_source(
     by_cell = student_cells.questions_by_cell(solution, outline)
     student_cells.label_answer_cells(release, by_cell, outline)
     files |= student_cells.files_beside(release)
+    if settings.uses_doctests:
+        _add_checkers(entries, files, release, outline)
     own_files = {name: settings.files[name] for name in settings.config["student_files"]}
     submission = Submission(read_notebook(json.dumps(solution).encode()), own_files, notebook_name)
     origins = tuple(outline.cells.get(cell["id"]) for cell in solution["cells"])
     return Compiled(outline, settings, submission, origins, release, by_cell, files, entries)
+
+
+def _add_checkers(
+    entries: dict[str, bytes], files: dict[str, bytes], release: dict[str, Any], outline: Outline
+) -> None:
+    """So that `grader.check` and `otter run` accept what our grader accepts."""
+    for path in {f"tests/{cell.question}.py" for cell in outline.block("tests")}:
+        for folder in (entries, files):
+            folder[path] += checker_code().encode()
+    for test in student_cells.embedded_tests(release).values():
+        add_checker(test)
 
 
 def _explain_error(error: Exception, outline: Outline) -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import doctest
+import inspect
 import io
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stderr, redirect_stdout
@@ -9,10 +10,20 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
+from autograder.otter_compat import output_checker
 from autograder.otter_compat.loading import TEST_FILES, hide_outputs, import_module
 
 # Is given each exception that a test did not expect.
 OnError = Callable[[BaseException], None]
+_USE_CHECKER = """
+
+import inspect
+from unittest import mock
+from otter.test_files import ok_test
+
+with_checker = mock.patch("doctest.OutputChecker", ValueChecker)
+ok_test.run_doctest = with_checker(inspect.unwrap(ok_test.run_doctest))
+"""
 
 
 class ParsedTestFile:
@@ -78,5 +89,28 @@ def run_doctest(
     test = doctest.DocTest(examples, names, name, None, None, text)
     report = io.StringIO()
     with redirect_stdout(report), redirect_stderr(report), hide_outputs():
-        failed = Runner(verbose=True).run(test, clear_globs=False).failed
+        failed = (
+            Runner(output_checker.ValueChecker(), verbose=True).run(test, clear_globs=False).failed
+        )
     return not failed, report.getvalue() if failed else ""
+
+
+def checker_code() -> str:
+    """Code that makes stock otter compare a doctest's output as `run_doctest` does."""
+    return f"\n\n{inspect.getsource(output_checker)}{_USE_CHECKER}"
+
+
+def add_checker(test: dict[str, Any]) -> None:
+    """For a test in a notebook's metadata, where only a case can hold code.
+
+    Otter shows no code of a case that passes.
+    """
+    cases = test["suites"][0]["cases"]
+    if not cases:
+        return
+    for number, case in enumerate(cases, 1):
+        case["name"] = f"{test['name']} - {number}"
+    code = f">>> exec({checker_code()!r}, {{}})"
+    cases.insert(0, {"name": "setup", "code": code, "hidden": False, "points": 0})
+    if isinstance(test["points"], list):
+        test["points"].insert(0, 0)

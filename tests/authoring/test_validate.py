@@ -214,10 +214,9 @@ def test_reports_without_refusing(make):
         "The untouched release earns points: q2 1/1",
         "No PDF",
         "reads /srv/a.csv, which is out of reach",
-        "(question q3): this test expects np.True_",
     ):
         assert words in notes
-    assert "ZeroDivisionError" not in notes
+    assert "ZeroDivisionError" not in notes and "np.True_" not in notes
 
 
 def test_doctests_expect_what_they_will_see(make):

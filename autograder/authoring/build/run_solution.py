@@ -17,12 +17,12 @@ from autograder.model.bundle import Bundle
 from autograder.model.cell_analysis import analyze
 from autograder.model.results import CellProblem, FailureKind
 from autograder.model.submission import Cell
+from autograder.otter_compat.output_checker import same_value
 
 _CAPTURE = (
     "__import__('autograder.authoring.build.doctest_capture', fromlist=['capture'])"
     ".capture({!r}, globals())"
 )
-_TRUE, _FALSE = ("True", "np.True_"), ("False", "np.False_")
 
 
 @dataclass
@@ -117,25 +117,18 @@ def _read_capture(result: SolutionRun, cells: list[SourceCell], run: CellRun) ->
                 f"{cell}: `{early[0].strip()}` shows something, but in an otter doctest only the "
                 "last statement may. Give it a cell of its own, or assign its value to a name."
             )
-        elif saved in _TRUE and fresh in _FALSE:
+        elif same_value("True", saved) and same_value("False", fresh):
             result.refusals.append(
                 f"{cell}: this test was saved as True, but is False on the solution. Fix one of "
                 "them, or clear the cell's output if False is meant."
             )
         elif re.search(r" at 0x[0-9a-fA-F]+>", fresh):
             result.refusals.append(f"{cell}: {fresh[:80]} holds an address, which changes.")
-        elif fresh in _FALSE:
+        elif same_value("False", fresh):
             result.notes.append(f"{cell}: this test expects False. Is that meant?")
-        elif saved and saved != fresh and not (saved in _TRUE and fresh in _TRUE):
+        elif saved and not same_value(saved, fresh):
             change = f"{fresh[:60]!r}, not the saved {saved[:60]!r}"
             result.notes.append(f"{cell}: this test expects the solution's {change}.")
-        shows_numpy_type = not errors and re.match(r"np\.(True_|False_|\w+\d\()", fresh)
-        # What a NumPy function returns prints the same for every right answer.
-        if shows_numpy_type and not statements[-1][0].startswith("np."):
-            result.notes.append(
-                f"{cell}: this test expects {fresh[:40]}, which a right answer in plain Python "
-                "numbers does not show. Wrap its last line in bool(), int() or float()."
-            )
         if shown:
             lines = shown.removesuffix("\n").split("\n")
             lines = [line if line.strip() else "<BLANKLINE>" for line in lines]
