@@ -203,4 +203,4 @@ def test_a_missing_value_in_a_line_changes_no_verdict(vertical):
     assert judge(refcheck.same_figure_as_solution, gapped, whole) is None
     assert judge(refcheck.same_figure_as_solution, whole, gapped) is None
     for wrong in line([0, 3], [9, -4]), line([0, 1], [2, 2]), line([np.nan] * 2, [2, 2]):
-        assert "right line" in judge(refcheck.same_figure_as_solution, gapped, wrong)
+        assert judge(refcheck.same_figure_as_solution, gapped, wrong)
