@@ -5,7 +5,6 @@ its wrong results is distinctive. An error or an unmet expectation has many caus
 mistake out but never proves one.
 """
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,9 +13,11 @@ import numpy as np
 
 from . import plain
 from .compare import Tolerance, difference
+from .summary import summarise
 
 # A mistake's result that takes more characters than this is recorded as a digest.
 MAX_RECORDED = 4000
+_DIGEST = "digest of a large value"
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,14 @@ class Output:
     arguments: tuple[Any, ...] | None = None
     tolerance: Tolerance = field(default_factory=Tolerance)
 
-    def record(self) -> dict[str, Any]:
-        digest, size = _digest(self.value)
-        return {"digest": digest} if size > MAX_RECORDED else {"value": plain.encode(self.value)}
+    def record(self) -> Any:
+        return plain.encode(compact(self.value))
 
-    def matches(self, record: Mapping[str, Any]) -> bool:
-        if "digest" in record:
-            return bool(_digest(self.value)[0] == record["digest"])
-        return not difference(self.value, plain.decode(record["value"]), self.tolerance)
+    def matches(self, record: Any) -> bool:
+        recorded = plain.decode(record)
+        is_digest = isinstance(recorded, dict) and recorded.keys() == {_DIGEST}
+        value = compact(self.value) if is_digest else self.value
+        return not difference(value, recorded, self.tolerance)
 
     @property
     def is_distinctive(self) -> bool:
@@ -95,6 +96,14 @@ def is_proven(failed: Mapping[str, Evidence], mistake: Mapping[str, Any]) -> boo
     )
 
 
+def compact(value: Any) -> Any:
+    """The value if it is small, or else a digest, which is as distinctive as the value."""
+    summary = summarise(value)
+    if summary.size <= MAX_RECORDED:
+        return value
+    return {_DIGEST: None if _is_common(value) else summary.digest}
+
+
 def _is_common(value: Any) -> bool:
     """None, True, False, 0, 1, -1, NaN, infinity and an object of unknown content are common.
 
@@ -112,38 +121,3 @@ def _is_common(value: Any) -> bool:
         finite = np.round(np.asarray(value)[np.isfinite(value)] * 1.0, 9)
         return any(bool((finite == filler).all()) for filler in (0, 1, -1))
     return value is None or isinstance(value, plain.Opaque) or value == ""
-
-
-def _digest(value: Any) -> tuple[str, int]:
-    """A digest that rounding does not change, and about how long the value is as text."""
-    digest, size = hashlib.sha256(), 0
-    pending = [plain.encode(value, binary=True)]
-    while pending:
-        match item := pending.pop():
-            case {"array": [_, shape, _]}:
-                numbers = plain.decode(item)
-                data, length = f"{shape}".encode() + _rounded(numbers), 10 * numbers.size
-            case dict():
-                pending += item.values()
-                data, length = ascii(list(item)).encode(), 10
-            case list():
-                pending += item
-                data, length = b"[%d" % len(item), 2
-            case float():
-                data, length = _rounded(np.array(item)), 10
-            case _:
-                data = item if isinstance(item, bytes) else ascii(item).encode()
-                length = len(data)
-        digest.update(data)
-        size += length
-    return digest.hexdigest()[:24], size
-
-
-def _rounded(numbers: np.ndarray[Any, Any]) -> bytes:
-    if numbers.dtype.kind not in "fc":
-        return numbers.tobytes()
-    with np.errstate(all="ignore"):
-        single = (np.round(numbers, 9) + 0.0).astype(
-            np.complex64 if numbers.dtype.kind == "c" else "<f4"
-        )
-    return np.where(np.isnan(single), np.nan, single).tobytes()

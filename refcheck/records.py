@@ -5,9 +5,10 @@ The records file, `refcheck.json`, lies beside this package:
     {"version": 2, "questions": {QUESTION: {
         "cases": {TEST: [{"arguments": PLAIN, "expected": PLAIN}, ...]},
         "mistakes": {NAME: {"hint": TEXT, "any_cause": BOOL, "varies": [TEST, ...], "failures": {
-            TEST: {"step": N, "seen": PLAIN, "outputs": {KEY: OUTPUT}}}}}}}}
+            TEST: {"step": N, "seen": PLAIN, "outputs": {KEY: PLAIN}}}}}}}}
 
-An OUTPUT is {"value": PLAIN}, or {"digest": TEXT} if the value is large.
+In a bundle, a mistake's `public` is its record for the release, and a question's `watched` says
+that its ordinary tests report their values.
 """
 
 import json
@@ -182,7 +183,7 @@ def _upgraded(failure: dict[str, Any]) -> dict[str, Any]:
     """Version 1 kept a compared value in `seen`, and no other outputs."""
     match failure["seen"]:
         case {"dict": [["value", value]]}:
-            return failure | {"seen": None, "outputs": {COMPARED: {"value": value}}}
+            return failure | {"seen": None, "outputs": {COMPARED: value}}
     return {"outputs": {}} | failure
 
 

@@ -38,6 +38,8 @@ class SampleAnswer:
     any_cause: bool
     # The other questions in which the author expects it to cost points.
     also_fails: tuple[str, ...]
+    # Where answers.py marks it.
+    line: int
     edits: tuple[Edit, ...]
     # The solution with those edits.
     submission: Submission
@@ -78,6 +80,7 @@ def read_answers(folder: Path, compiled: Compiled) -> list[SampleAnswer]:
             raise mark.error(f"{question} already has an answer {name}. Rename one.")
         answers[question, name] = SampleAnswer(
             *(name, mark.target, question, mark.is_right, mark.hint, any_cause, mark.also_fails),
+            mark.line,
             tuple(edits),
             edited(solution, edits),
         )

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.authoring.audit.mutants import Mutant, equivalent_labels, mutants_of
+from autograder.authoring.audit.same_values import has_same_values, value_probe
 from autograder.authoring.build import pipeline
-from autograder.authoring.build.mistakes import SECOND_SEED
+from autograder.authoring.build.mistakes import SECOND_SEED, unrecognised
 from autograder.authoring.build.pipeline import Assignment, short_limits
 from autograder.authoring.sample_answers import SampleAnswer
+from autograder.authoring.solution_edits import solution_statements
 from autograder.authoring.sources import BuildError, find_sources
 from autograder.engine.limits import Limits
 from autograder.engine.settings import EngineSettings
@@ -71,9 +73,11 @@ class _AuditRun:
     subject: SampleAnswer | Mutant | None
     limits: Limits
     seed: int = 0
+    # For a mutant of a variable's code: see `value_probe`.
+    probe: tuple[int, str] | None = None
 
 
-# Each question's result, and why each of its tests failed.
+# Each question's result, and why each of its tests failed. Empty for a mutant that changes nothing.
 _Outcome = list[tuple[QuestionResult, tuple[str, ...]]]
 
 
@@ -126,7 +130,10 @@ def _plan_runs(
             # A hint must also hold for other random numbers than it was recorded with.
             yield _AuditRun(index, answer, limits, seed=SECOND_SEED + 1)
         limits = short_limits(bundle, slowest, floor=MUTANT_SECONDS)
-        yield from (_AuditRun(index, mutant, limits) for mutant in mutants_of(assignment))
+        probes = {each.name: value_probe(assignment, each.name) for each in assignment.untouched}
+        for mutant in mutants_of(assignment):
+            probe = probes.get(mutant.cell.question) if mutant.is_top_level else None
+            yield _AuditRun(index, mutant, limits, probe=probe)
         yield from (_AuditRun(index, None, usual, seed) for seed in range(seeds))
 
 
@@ -142,6 +149,10 @@ def _grade(
         found = engine.grade_in_detail(bundle, submission, run.limits, seed=run.seed, only=only)
         if any(map(_loses, found.grading.questions)):
             break
+    else:
+        pair = solution, submission
+        if run.probe and has_same_values(engine, bundle, pair, run.probe, run.limits):
+            return key, []
     return key, [(each, found.messages[each.name]) for each in found.grading.questions]
 
 
@@ -160,11 +171,13 @@ def _judge(report: Audit, assignment: Assignment, graded: list[tuple[_AuditRun, 
     flaky: dict[str, list[int]] = defaultdict(list)
     for run, outcome in graded:
         if isinstance(subject := run.subject, SampleAnswer):
-            report.faults += _judge_answer(report.rows[subject.question], subject, outcome)
+            row = report.rows[subject.question]
+            report.faults += _judge_answer(row, subject, outcome, assignment)
+            report.notes += _hints_elsewhere(subject, outcome)
         elif isinstance(subject, Mutant):
             caught = any(_loses(question) for question, _ in outcome)
             row = report.rows.get(subject.cell.question, AuditRow(0, 0))
-            if not caught and subject.is_equivalent:
+            if not caught and (subject.is_equivalent or not outcome):
                 row.equivalent += 1
                 unused.discard((subject.cell.number, subject.label))
             else:
@@ -189,17 +202,25 @@ def _judge(report: Audit, assignment: Assignment, graded: list[tuple[_AuditRun, 
     ]
 
 
-def _judge_answer(row: AuditRow, answer: SampleAnswer, outcome: _Outcome) -> Iterator[str]:
+def _judge_answer(
+    row: AuditRow, answer: SampleAnswer, outcome: _Outcome, assignment: Assignment
+) -> Iterator[str]:
     who = f"{answer.question}: the {'right answer' if answer.is_right else 'mistake'} {answer.name}"
     own = next(question for question, _ in outcome if question.name == answer.question)
+    # A variable is computed from earlier answers, and so is wrong when they are.
+    statements = solution_statements(assignment.solution, assignment.origins)
+    may_lose = {each.question for each in statements if each.is_hidden and each.variables}
+    may_lose |= {own.name, *answer.also_fails}
     wrongly = [
         (question, next(filter(None, messages), ""))
         for question, messages in outcome
-        if (question is not own and _loses(question))
+        if (question.name not in may_lose and _loses(question))
         or (answer.is_right and not all(case.passed for case in question.cases))
     ]
     for question, message in wrongly:
-        yield f"{who} gets {_share(question)} in {question.name}.\n{message}".strip()
+        advice = f' If that question builds on it, say also_fails=["{question.name}"].'
+        advice = "" if answer.is_right else advice
+        yield f"{who} gets {_share(question)} in {question.name}.{advice}\n{message}".strip()
     if answer.is_right:
         row.right.count(not wrongly)
         return
@@ -210,7 +231,18 @@ def _judge_answer(row: AuditRow, answer: SampleAnswer, outcome: _Outcome) -> Ite
         row.hints.count(own.hint == answer.hint)
         if _loses(own) and own.hint != answer.hint:
             got = f"the hint of {own.mistake}" if own.mistake else "no hint"
-            yield (f"{who} gets {got}. `autograder build` says what its hint needs.")
+            prefix = unrecognised(answer)
+            why = (n.removeprefix(prefix) for n in assignment.notes if n.startswith(prefix))
+            yield f"{who} gets {got}. {next(why, 'It must fail in the same way on every run.')}"
+
+
+def _hints_elsewhere(answer: SampleAnswer, outcome: _Outcome) -> Iterator[str]:
+    for question, _ in outcome:
+        if question.mistake and question.name != answer.question:
+            yield (
+                f"{answer.question}: the mistake {answer.name} also gets the hint of "
+                f"{question.mistake} in {question.name}. Make sure that it is true of both."
+            )
 
 
 def _share(question: QuestionResult) -> str:

@@ -2,15 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from autograder.authoring.audit.choices import offered_in, other_answers
 from autograder.authoring.build.pipeline import Assignment
 from autograder.authoring.markers import EQUIVALENT, hidden_lines
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.solution_edits import with_cell
-from autograder.model.cell_analysis import parse_cell
+from autograder.model.cell_analysis import Definition, parse_cell
 from autograder.model.submission import Submission
 
 MAX_ENTRIES = 3
@@ -30,9 +31,19 @@ _LOOKALIKES = {"median": "mean"} | _both_ways(
     *(("min", "max"), ("argmin", "argmax"), ("minimum", "maximum"), ("idxmin", "idxmax")),
     *(("sum", "mean"), ("std", "var"), ("sin", "cos"), ("floor", "ceil"), ("any", "all")),
     *(("ones", "zeros"), ("lower", "upper"), ("head", "tail")),
+    *(("nlargest", "nsmallest"), ("isna", "notna"), ("isnull", "notnull"), ("ffill", "bfill")),
+    *(("first", "last"), ("nunique", "count"), ("startswith", "endswith")),
 )
+# Functions that pandas also takes by name, as in `agg("mean")`.
+_AGGREGATES = {"sum", "mean", "median", "min", "max", "std", "var", "nunique"}
+_JOINS = {"left": "inner", "right": "inner", "outer": "inner", "inner": "outer"}
 # Calls that are easily forgotten, and those that take their arguments in either order.
 _FORGETTABLE = {"abs", "sqrt", "square", "exp", "log", "sorted", "reversed", "radians", "inv"}
+_FORGETTABLE_METHODS = {
+    *("dropna", "fillna", "drop_duplicates", "drop_nulls", "fill_null", "unique", "drop", "rename"),
+    *("query", "filter", "where", "sort_values", "sort_index", "sort", "head", "tail", "relabeled"),
+    *("abs", "round", "clip", "cumsum", "strip", "lower", "upper", "replace"),
+}
 _SYMMETRIC = {"min", "max", "minimum", "maximum", "add", "multiply", "hypot", "gcd", "dot", "cov"}
 # These only change how output looks, which a person judges.
 _COSMETIC_CALL = re.compile(
@@ -52,6 +63,8 @@ class Mutant:
     old: str
     new: str
     submission: Submission
+    # The edit is outside every function and class, so it runs on the notebook's own data alone.
+    is_top_level: bool
 
     @property
     def label(self) -> str:
@@ -81,24 +94,34 @@ def mutants_of(assignment: Assignment) -> list[Mutant]:
     cells = zip(assignment.solution.cells, assignment.origins, strict=True)
     for index, (cell, origin) in enumerate(cells):
         if origin and origin.question in tested and cell.kind == "code" and not cell.ignored:
-            found += [
-                Mutant(origin, old, new, with_cell(assignment.solution, index, text))
-                for old, new, text in mutate(cell.source)
-            ]
+            tests = assignment.outline.block("tests", origin.question)
+            for old, new, text in mutate(cell.source, offered_in(each.text for each in tests)):
+                submission = with_cell(assignment.solution, index, text)
+                is_top_level = _definitions(text) == _definitions(cell.source)
+                found.append(Mutant(origin, old, new, submission, is_top_level))
     return found
 
 
-def mutate(text: str) -> Iterator[tuple[str, str, str]]:
-    """Each edit of the cell's hidden lines: the old code, the new code and the whole new cell."""
+def _definitions(text: str) -> list[str]:
+    tree = parse_cell(text)
+    return [ast.dump(node) for node in (tree.body if tree else ()) if isinstance(node, Definition)]
+
+
+def mutate(text: str, offered: Sequence[list[Any]] = ()) -> Iterator[tuple[str, str, str]]:
+    """Each edit of the cell's hidden lines: the old code, the new code and the whole new cell.
+
+    `offered` are the lists of choices that the question's tests name.
+    """
     if not (tree := parse_cell(text)):
         return
     hidden = hidden_lines(text)
     for site in sorted(_sites(tree), key=lambda node: node.lineno):
         old = ast.unparse(site)
         edits = [ast.unparse(edit) for edit in _edits(site, hidden)]
-        is_call = isinstance(site, ast.Expr) and isinstance(site.value, ast.Call)
-        can_drop = site.lineno in hidden and (is_call or isinstance(site, ast.AugAssign))
-        if can_drop and not _is_cosmetic(site.value):  # type: ignore[union-attr]
+        if site.lineno in hidden and site in tree.body and isinstance(site, ast.Assign):
+            others = other_answers(site.value, offered)
+            edits += [ast.unparse(_with(site, value=other)) for other in others]
+        if site.lineno in hidden and _can_drop(site):
             edits.append("")
         for new in dict.fromkeys(edits):
             if new != old:
@@ -106,9 +129,19 @@ def mutate(text: str) -> Iterator[tuple[str, str, str]]:
                 yield old, new, _spliced(text, site, code)
 
 
+def _can_drop(site: ast.AST) -> bool:
+    """Whether the code still runs without it, as it would not without `x = 1`."""
+    match site:
+        case ast.Expr(ast.Call() as call):
+            return not _is_cosmetic(call)
+        case ast.Assign([ast.Attribute() | ast.Subscript()]) | ast.AugAssign() | ast.Raise():
+            return True
+    return False
+
+
 def _sites(tree: ast.Module) -> Iterator[ast.stmt | ast.expr]:
     for node in ast.walk(tree):
-        if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Return):
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Return | ast.Raise):
             yield node
         elif isinstance(node, ast.Expr):
             # A bare value only shows something.
@@ -134,7 +167,7 @@ def _with(node: Any, **fields: Any) -> Any:
 
 def _edits(node: Any, hidden: dict[int, str]) -> Iterator[Any]:
     """Copies of `node`, each with one change to it or to something in it."""
-    if _is_cosmetic(node) or isinstance(node, ast.JoinedStr):
+    if _is_cosmetic(node) or isinstance(node, ast.JoinedStr | ast.Raise):
         return
     if getattr(node, "lineno", 0) in hidden:
         yield from _changes(node)
@@ -185,6 +218,12 @@ def _changes(node: Any) -> Iterator[Any]:
             yield ast.Constant(value + 1 if isinstance(value, int) or not value else value * 2)
         case ast.Attribute(value, "T"):
             yield value
+        case ast.Subscript(value, ast.Compare() | ast.UnaryOp(ast.Invert()), ast.Load()):
+            yield value
+        case ast.keyword("how", ast.Constant(str(join))) if join in _JOINS:
+            yield _with(node, value=ast.Constant(_JOINS[join]))
+        case ast.Constant(str(name)) if name in _AGGREGATES:
+            yield ast.Constant(_LOOKALIKES[name])
         case ast.Call():
             yield from _call_changes(node)
 
@@ -196,6 +235,11 @@ def _call_changes(call: ast.Call) -> Iterator[ast.expr]:
         yield _with(call, func=_with(call.func, **{field: other}))
     if name in _FORGETTABLE and len(args) == 1:
         yield args[0]
+    if name in _FORGETTABLE_METHODS and isinstance(call.func, ast.Attribute):
+        owner = call.func.value
+        is_accessor = isinstance(owner, ast.Attribute) and owner.attr in ("str", "dt")
+        if ast.unparse(owner) not in ("np", "numpy", "pd", "math"):
+            yield owner.value if is_accessor else owner  # type: ignore[attr-defined]
     if len(args) > 1 and name not in _SYMMETRIC:
         yield _with(call, args=[args[1], args[0], *args[2:]])
     for keyword in call.keywords:

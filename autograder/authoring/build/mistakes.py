@@ -42,8 +42,6 @@ def record_mistakes(
 
     One that the public tests alone recognise has a `public` record too, for the release.
     """
-    if not any(answer.hint for answer in answers):
-        return {}, []
     solution = grade(None, 0).trials[question.name].outputs
     mistakes = [_study(question, answer, grade, solution) for answer in answers]
     public = [_public_part(question, mistake, solution) for mistake in mistakes]
@@ -53,12 +51,17 @@ def record_mistakes(
         if not answer.hint:
             continue
         if obstacle := _obstacle(mistake, mistakes):
-            notes.append(f"{ANSWERS}: nobody gets the hint of {answer.name}. {obstacle}")
+            notes.append(unrecognised(answer) + obstacle)
             continue
         records[answer.name] = mistake.record()
         if not _obstacle(shown, public):
             records[answer.name]["public"] = shown.record()
     return records, notes
+
+
+def unrecognised(answer: SampleAnswer) -> str:
+    """The start of the note on a mistake that cannot be recognised."""
+    return f"{ANSWERS}, line {answer.line}: nobody gets the hint of {answer.name}. "
 
 
 def _study(question: Question, answer: SampleAnswer, grade: Grade, solution: Outputs) -> _Mistake:
@@ -68,15 +71,21 @@ def _study(question: Question, answer: SampleAnswer, grade: Grade, solution: Out
         return found.trials[question.name].evidence(by_test(question, passes))
 
     first, second = run(0), run(SECOND_SEED)
-    failed = {}
+    failed, tests = {}, by_test(question, question.tests)
     for test, evidence in first.items():
         if (again := second.get(test)) and again.matches(replace(evidence, outputs={}).record()):
+            right = solution.get(test, {})
             outputs = {
                 key: output
                 for key, output in evidence.outputs.items()
-                if _same(output, again.outputs.get(key))
-                and not _same(output, solution.get(test, {}).get(key))
+                if _same(output, again.outputs.get(key)) and not _same(output, right.get(key))
             }
+            if not tests[test].is_reference_check:
+                # Its inputs are among its values, with nothing to tell them from the results.
+                inputs = tuple(each.value for each in right.values())
+                outputs = {
+                    k: replace(o, arguments=inputs) for k, o in outputs.items() if k in right
+                }
             failed[test] = replace(evidence, outputs=outputs)
     return _Mistake(answer, failed, sorted((first.keys() | second.keys()) - failed.keys()))
 
@@ -96,6 +105,8 @@ def _public_part(question: Question, mistake: _Mistake, solution: Outputs) -> _M
     def may_ship(test: str, key: str, output: Output) -> bool:
         if key == COMPARED:
             return True  # The release holds the right value too.
+        if not tests[test].is_reference_check:
+            return False
         right = solution.get(test, {}).get(key)
         is_secret = right is None or any(_same(right, secret) for secret in secrets)
         return output.arguments is not None and (not hidden or (secrets_known and not is_secret))

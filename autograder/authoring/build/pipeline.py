@@ -21,7 +21,7 @@ from autograder.engine.supervisor.engine import DetailedGrading, Engine
 from autograder.engine.supervisor.suite import Question
 from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
-from autograder.model.bundle import MANIFEST, Bundle, Manifest
+from autograder.model.bundle import MANIFEST, RECORDS, Bundle, Manifest
 from autograder.model.cell_analysis import analyze
 from autograder.model.results import QuestionResult
 from autograder.model.storage import to_json
@@ -103,6 +103,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         found = verify(Bundle(compiled.entries), 0, record=True)
         run.slowest_seconds = max(run.slowest_seconds, found.slowest_step_seconds)
         run.total_seconds = max(run.total_seconds, found.total_seconds)
+        notes += checks.answers_in_release(compiled, questions, found)
         with_records = [name for name, each in questions.items() if each.has_reference_checks]
         recorded = {name: found.trials[name].records for name in with_records}
     described, slowest = manifest.describe(source, compiled, questions, run), run.slowest_seconds
@@ -113,9 +114,16 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     uses_refcheck = mentions_refcheck and not settings.uses_doctests
 
     def bundle_with(records: Records) -> Bundle:
-        files = recording.shipped(records) if uses_refcheck else {}
-        return Bundle(entries | {f"files/{name}": files[name] for name in files}, source.name)
+        files = recording.shipped(records) if uses_refcheck or records else {}
+        files = {f"files/{name}": data for name, data in files.items()}
+        # Ordinary tests need only the records, for their hints.
+        needed = {name: data for name, data in files.items() if uses_refcheck or name == RECORDS}
+        return Bundle(entries | needed, source.name)
 
+    hinted = dict.fromkeys(answer.question for answer in answers if answer.hint)
+    for name in hinted:
+        if not all(test.is_reference_check for test in questions[name].tests):
+            recorded.setdefault(name, {"cases": {}, "mistakes": {}})["watched"] = True
     unhinted = bundle_with(recorded)
 
     def grade(question: str, answer: SampleAnswer | None, seed: int) -> DetailedGrading:
@@ -125,12 +133,11 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
             unhinted, submission, allowed, seed=seed, only=[question], recording=not answer
         )
 
-    for name, question in questions.items():
+    for name in hinted:
         wrong = [each for each in answers if each.question == name and not each.is_right]
-        known, unrecognised = record_mistakes(question, wrong, partial(grade, name))
+        known, unrecognised = record_mistakes(questions[name], wrong, partial(grade, name))
+        recorded[name]["mistakes"] = known
         notes += unrecognised
-        if known:
-            recorded[name]["mistakes"] = known
     kept = recording.keep_earlier(recorded, source)
     try:
         verify(bundle := bundle_with(kept), SECOND_SEED)

@@ -54,6 +54,7 @@ def _prefer_old(new: Any, old: Any) -> Any:
     if _alike(new, old):
         return old
     if isinstance(new, dict) and isinstance(old, dict) and "seen" not in new:
+        old = {"public": old} | old  # A mistake's record in the release is its public part.
         return {key: _prefer_old(value, old.get(key)) for key, value in new.items()}
     return new
 

@@ -104,6 +104,28 @@ def check_release(
     return notes
 
 
+def answers_in_release(
+    compiled: Compiled, questions: Mapping[str, Question], found: DetailedGrading
+) -> Iterator[str]:
+    """Notes on public reference checks that hand out a variable's value, though it earns points."""
+    for name, question in questions.items():
+        trial = found.trials[name]
+        for cell, test in zip(compiled.outline.block("tests", name), question.tests, strict=True):
+            outputs = trial.outputs.get(test.name, {})
+            steps = [output for key, output in outputs.items() if key.isdigit()]
+            is_variable = any(output.arguments is None for output in steps)
+            if test.hidden or not is_variable or test.name not in trial.records["cases"]:
+                continue
+            variables = outputs.keys() & set(test.parameters)
+            sharing = [each for each in question.tests if variables & set(each.parameters)]
+            if any(each.points for each in [test, *sharing]):
+                yield (
+                    f"{cell}: this public test puts the answer into the release, where students "
+                    "can read it and earn its points. Make it hidden, and check only the answer's "
+                    "form in public, with `refcheck.expect`."
+                )
+
+
 def failed_tests(compiled: Compiled, found: DetailedGrading, by_chance: bool) -> list[str]:
     """`by_chance` says that the solution has passed before, under another seed."""
     flaky = "\nIf it is flaky, seed the random numbers, or test a property that always holds."
