@@ -108,7 +108,7 @@ def _public_part(question: Question, mistake: _Mistake, solution: Outputs) -> _M
         if not tests[test].is_reference_check:
             return False
         right = solution.get(test, {}).get(key)
-        is_secret = right is None or any(_same(right, secret) for secret in secrets)
+        is_secret = right is not None and any(_same(right, secret) for secret in secrets)
         return output.arguments is not None and (not hidden or (secrets_known and not is_secret))
 
     failed = {
