@@ -102,7 +102,7 @@ def test_a_deeply_nested_reply_is_no_reply():
         {"array": ["f", [-1], bytes(8)]},
         {"array": ["O", [1], bytes(8)]},
         [0] * (plain.MAX_ITEMS + 1),
-        json.loads("[" * 30 + "]" * 30),
+        json.loads("[" * 110 + "]" * 110),
     ],
     ids=["empty but huge", "negative", "objects", "long", "deep"],
 )

@@ -46,8 +46,8 @@ def test_equal_answers(actual, expected):
         (0.873, 0.87312, "rounded"),
         ("0.5", 0.5, "a number, not text"),
         ((VECTOR, [], 2, VECTOR), VECTOR, "not a tuple of 4 items"),
-        ((VECTOR, 1.0), (VECTOR, 2.7), "In item 1"),
-        ({"a": 1}, {"b": 1}, "keys should be ['b']"),
+        ((VECTOR, 1.0), (VECTOR, 2.7), "The second of the 2 values in the result should be 2.7"),
+        ({"a": 1}, {"b": 1}, "lacks the key 'b'"),
     ],
 )
 def test_differences_are_explained(actual, expected, explanation):
