@@ -117,7 +117,7 @@ def _within(name: str, found: Difference, actual: Any, expected: Any) -> Differe
         elif found is RETURNED_NONE:
             detail = f"The result should be {kind}, not None."
     detail = re.sub("[Tt]he result", lambda _: f"{name} the result", detail, count=1)
-    return Difference(found.general, detail[0].upper() + detail[1:])
+    return Difference(found.general, detail[0].upper() + detail[1:], found.shows_values)
 
 
 def _length(form: Any) -> int | None:

@@ -30,3 +30,5 @@ class Difference:
 
     general: str
     detail: str = ""
+    # `detail` lists the rows that differ, which say more than the start of each table.
+    shows_values: bool = False

@@ -133,7 +133,7 @@ def table_difference(
             _listed("It should be:", wanted.fields, np.array([row])),
             _listed("It is:", fields, np.array([row])),
         ]
-        return Difference(WRONG_ORDER, "\n".join(lines))
+        return Difference(WRONG_ORDER, "\n".join(lines), shows_values=True)
     return None
 
 
@@ -171,7 +171,7 @@ def _explain(
             lines.append(_listed(title, [own[place] for place in order], rows - start))
             if start or not len(missing):
                 lines += _shared(pairs, own, rows, start)
-    return Difference(general, "\n".join(lines))
+    return Difference(general, "\n".join(lines), shows_values=True)
 
 
 def _differs(pair: ColumnPair, extra: Array, missing: Array) -> bool:
