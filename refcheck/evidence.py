@@ -13,7 +13,9 @@ import numpy as np
 
 from . import plain
 from .compare import Tolerance, difference
+from .forms import NUMERIC, Column, Sparse, Table
 from .summary import summarise
+from .value_types import comparable
 
 # A mistake's result that takes more characters than this is recorded as a digest.
 MAX_RECORDED = 4000
@@ -109,6 +111,15 @@ def _is_common(value: Any) -> bool:
 
     So is a container that is empty, or that repeats one of these.
     """
+    value = comparable(value)
+    if isinstance(value, Table):
+        return all(map(_is_common, value.data()))
+    if isinstance(value, Column | Sparse):
+        value = value.values
+        if not isinstance(value, np.ndarray):
+            return not len(value)
+    if isinstance(value, np.ndarray) and value.dtype.kind not in NUMERIC:
+        return not value.size
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple | set):

@@ -60,6 +60,10 @@ class Trial:
     failures: dict[str, Failure | None] = field(default_factory=dict)
     # Each test's latest outputs, by the step or the variable that gave them.
     outputs: dict[str, dict[str, Output]] = field(default_factory=dict)
+    # While recording: the answers that gave something other than None, and by test, an answer
+    # whose table was compared without `ordered`.
+    gave_values: set[str] = field(default_factory=set)
+    order_not_chosen: dict[str, str] = field(default_factory=dict)
 
     def evidence(self, verdicts: Mapping[str, bool]) -> dict[str, Evidence]:
         """By failed test. `verdicts` says whether each passed, as not all fail in a check."""

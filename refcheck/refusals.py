@@ -85,7 +85,9 @@ def _tiny_number(forms: list[Any], atol: float) -> float:
     scalars = [abs(form) for form in forms if isinstance(form, float | complex)]
     scalars += [float(abs(form)) for form in forms if isinstance(form, Fraction) and abs(form) < 1]
     found: list[Array] = [np.array(scalars)]
-    found += [np.abs(f).ravel() for f in forms if isinstance(f, np.ndarray) and f.dtype.kind in "fc"]
+    found += [
+        np.abs(f).ravel() for f in forms if isinstance(f, np.ndarray) and f.dtype.kind in "fc"
+    ]
     sizes = np.concatenate(found)
     tiny = sizes[(sizes > 0) & (sizes <= atol)]
     if (sizes > atol).any():

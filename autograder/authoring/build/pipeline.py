@@ -7,6 +7,7 @@ from functools import partial
 from autograder.authoring.build import manifest, recording
 from autograder.authoring.build.mistakes import SECOND_SEED, record_mistakes
 from autograder.authoring.build.recording import Records
+from autograder.authoring.build.row_order import check_order_is_chosen
 from autograder.authoring.build.run_solution import run_solution
 from autograder.authoring.compiling import Compiled, compile_source
 from autograder.authoring.outline import Outline, SourceCell, read_outline
@@ -101,6 +102,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     recorded: Records = {}
     if not settings.uses_doctests:
         found = verify(Bundle(compiled.entries), 0, record=True)
+        check_order_is_chosen(outline, found.trials)
         run.slowest_seconds = max(run.slowest_seconds, found.slowest_step_seconds)
         run.total_seconds = max(run.total_seconds, found.total_seconds)
         notes += checks.answers_in_release(compiled, questions, found)

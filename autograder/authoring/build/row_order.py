@@ -4,10 +4,9 @@ import ast
 import re
 from collections.abc import Mapping
 
-from IPython.core.inputtransformer2 import TransformerManager
-
 from autograder.authoring.outline import Outline
 from autograder.authoring.sources import BuildError
+from autograder.model.cell_analysis import parse_cell
 from refcheck.records import Trial
 
 # `groupby` and `value_counts` sort too, but nobody has asked them to.
@@ -34,7 +33,8 @@ def check_order_is_chosen(outline: Outline, trials: Mapping[str, Trial]) -> None
 
 def _sort_used(outline: Outline, question: str) -> str:
     """Looks in the question's solution, and in the notebook's functions that it uses."""
-    trees = {cell.number: _parse(cell.text) for cell in outline.cells.values() if cell.kind == "code"}
+    code = [cell for cell in outline.cells.values() if cell.kind == "code"]
+    trees = {cell.number: tree for cell in code if (tree := parse_cell(cell.text))}
     helpers = {
         node.name: node
         for tree in trees.values()
@@ -42,7 +42,7 @@ def _sort_used(outline: Outline, question: str) -> str:
         if isinstance(node, ast.FunctionDef | ast.ClassDef)
     }
     cells = outline.block("solution", question)
-    pending: list[ast.AST] = [trees[cell.number] for cell in cells if cell.kind == "code"]
+    pending: list[ast.AST] = [trees[cell.number] for cell in cells if cell.number in trees]
     while pending:
         for node in ast.walk(pending.pop()):
             match node:
@@ -53,10 +53,3 @@ def _sort_used(outline: Outline, question: str) -> str:
                 case ast.Name(name) if name in helpers:
                     pending.append(helpers.pop(name))
     return ""
-
-
-def _parse(code: str) -> ast.Module:
-    try:
-        return ast.parse(TransformerManager().transform_cell(code))
-    except SyntaxError:
-        return ast.Module([], [])

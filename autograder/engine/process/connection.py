@@ -13,7 +13,8 @@ POLL_SECONDS = 0.05
 # A tight limit on memory is polled more often, so that it is not passed by much.
 POLL_SECONDS_PER_MB = 0.00004
 MIN_WAIT_SECONDS = 0.001
-MAX_REPLY_BYTES = 48 << 20
+# Room for a value of `plain.MAX_BYTES`, and for what describes it.
+MAX_REPLY_BYTES = 112 << 20
 READ_BYTES = 1 << 16
 
 
