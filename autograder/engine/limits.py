@@ -34,9 +34,10 @@ class Limits:
         slowest, peak = manifest.slowest_step_seconds, manifest.peak_memory_mb
         usual = UNKNOWN_STEP_SECONDS if slowest is None else SLOWNESS * slowest
         step = timeout or max(MIN_STEP_SECONDS, usual)
+        longest = max([step, *manifest.timeouts.values()])
         return cls(
             step_seconds=step,
-            submission_seconds=max(60, 15 * step) + SLOWNESS * (manifest.total_seconds or 0),
+            submission_seconds=max(60, 15 * longest) + SLOWNESS * (manifest.total_seconds or 0),
             memory_mb=cls.memory_mb if peak is None else max(2048, 4 * peak),
         )
 

@@ -1,7 +1,8 @@
-"""What the supervisor and a student's process say to each other: one reply to each request.
+"""What the supervisor and a student's process say to each other.
 
-Messages are MessagePack behind a four-byte length. Replies are untrusted, so they are bounded in
-size and decoded against these types; values inside them go through `refcheck.plain`.
+Each request gets one reply, though a running cell also says which statement it starts, and may
+ask for a check. Messages are MessagePack behind a four-byte length. Replies are untrusted, so they
+are bounded in size and decoded against these types.
 """
 
 import struct
@@ -12,16 +13,23 @@ import msgspec
 from refcheck.calling import Raised
 
 LENGTH = struct.Struct("!I")
+LackKind = Literal["module", "magic", "file", "keyboard", "network", "access", "memory", "time"]
 
 
 class Message(msgspec.Struct, tag=True, frozen=True, array_like=True):
     pass
 
 
+class Lack(Message, frozen=True):
+    """What the code needed and did not get, though the student's machine may have it."""
+
+    kind: LackKind
+    # The module or file, or the error's own words.
+    name: str = ""
+
+
 class Begin(Message, frozen=True):
     seed: int
-    # The names that reference checks take. The kernel counts how often each is defined.
-    watched: list[str]
     # Otter's `seed` and `seed_variable`.
     cell_seed: int | None
     seed_variable: str | None
@@ -30,7 +38,10 @@ class Begin(Message, frozen=True):
 
 class RunCell(Message, frozen=True):
     source: str
-    definitions_only: bool = False
+    # The instructor's cell, unchanged, so what it defines is not the student's.
+    given: bool = False
+    # The places of the statements to leave out.
+    left_out: tuple[str, ...] = ()
 
 
 class Resume(Message, frozen=True):
@@ -41,6 +52,23 @@ class Resume(Message, frozen=True):
     possible: float = 0.0
 
 
+class Remember(Message, frozen=True):
+    """Keep what these names hold at a check of this question."""
+
+    question: str
+    names: list[str]
+
+
+class Substitute(Message, frozen=True):
+    """Until the next such request, the question's names hold what they did at its check.
+
+    Those in `own` hold the student's last definition.
+    """
+
+    question: str
+    own: tuple[str, ...]
+
+
 class Check(Message, frozen=True):
     """A request of a reference check: see `call_protocol`."""
 
@@ -48,50 +76,101 @@ class Check(Message, frozen=True):
 
 
 class RunDoctest(Message, frozen=True):
+    question: str
     name: str
     body: str
 
 
 class RunTest(Message, frozen=True):
+    question: str
     source: str
-    path: str
     index: int
     # The first test of a check. As in otter, each check executes the test file again.
     first: bool
+
+
+class TakeSnapshot(Message, frozen=True):
+    """Leave a paused copy of this process. Of the earlier copies, keep only these."""
+
+    keep: list[int]
+
+
+class WakeSnapshot(Message, frozen=True):
+    """End this process, and let that copy answer from now on."""
+
+    pid: int
 
 
 class Ready(Message, frozen=True):
     pass
 
 
+class Started(Message, frozen=True):
+    """A statement of the cell begins."""
+
+    # Its number in the cell, after that of any statement that it runs inside: "3" or "0.3".
+    place: str
+    line: int
+    code: str
+    # How many threads and child processes there are.
+    background: int
+
+
 class CellDone(Message, frozen=True):
-    # Watched name -> a number that changes whenever the name is defined anew.
-    definitions: dict[str, int]
+    # The names that the student's `def` and `class` statements have bound since the last report.
+    defined: list[str]
+    # The error that ended the cell, or else the first that it went on after.
     raised: Raised | None
+    # By place, the statements that failed, and for want of what.
+    failed: dict[str, Lack | None]
     text: str
     figures: list[bytes]
-    # The cell left a thread or a process running.
-    left_running: bool
+    background: int
     out_of_memory: bool
 
 
 class CheckAsked(Message, frozen=True):
-    definitions: dict[str, int]
-    # None for `check_all`.
-    question: str | None
+    defined: list[str]
+    question: str
+
+
+class Remembered(Message, frozen=True):
+    # The names that hold a value, rather than a function, a class or nothing yet.
+    values: list[str]
+    # The names that the student had defined, and that hold something else now.
+    overwritten: list[str]
 
 
 class Checked(Message, frozen=True):
     body: bytes
+    lack: Lack | None = None
 
 
 class Tested(Message, frozen=True):
     passed: bool
     message: str
+    lack: Lack | None = None
 
 
-Request = Begin | RunCell | Resume | Check | RunDoctest | RunTest
-Reply = Ready | CellDone | CheckAsked | Checked | Tested
+class Snapshot(Message, frozen=True):
+    """The copy that was made or woken. None if it would not hold the state of the check."""
+
+    pid: int | None
+
+
+Request = (
+    Begin
+    | RunCell
+    | Resume
+    | Remember
+    | Substitute
+    | Check
+    | RunDoctest
+    | RunTest
+    | TakeSnapshot
+    | WakeSnapshot
+)
+Reply = Ready | Started | CellDone | CheckAsked | Remembered | Checked | Tested | Snapshot
 
 decode_request = msgspec.msgpack.Decoder(Request).decode
 _decode_reply = msgspec.msgpack.Decoder(Reply).decode

@@ -45,10 +45,10 @@ class CellAnalysis:
     # The questions in calls such as `grader.check("q1")`.
     checks: set[str] = field(default_factory=set)
     is_only_a_check: bool = False
-    # Nothing but `def`, `class`, imports and magics.
-    only_defines: bool = True
-    # It may define or check more than is listed here, as with `exec` or `import *`.
-    is_incomplete: bool = False
+    # It may check questions that are not listed, as with `exec` or `grader.check(name)`.
+    may_check: bool = False
+    # It makes something that checks whenever it is called, such as a function.
+    defers_check: bool = False
 
 
 def as_python(source: str) -> str:
@@ -89,8 +89,8 @@ def _analyze(source: str) -> CellAnalysis:
             found.definitions[named[1] or named[2]] = part
     if whole and len(whole.body) == 1 and isinstance(only := whole.body[0], ast.Expr):
         found.is_only_a_check = _is_check(only.value) and len(found.checks) == 1
-    is_dynamic = found.reads & {"exec", "globals"} or "*" in found.definitions or "%run" in source
-    found.is_incomplete |= bool(is_dynamic or is_cut or not whole)
+    runs_text = found.reads & {"exec", "eval"} or "%run" in source
+    found.may_check |= bool(runs_text or is_cut or (not whole and "check" in source))
     for module in found.imports:
         parts = module.lstrip(".").split(".")
         for path in ("/".join(parts[: end + 1]) for end in range(min(len(parts), 10))):
@@ -103,9 +103,7 @@ def _add_statement(found: CellAnalysis, statement: ast.stmt, text: str) -> None:
     found.reads |= names_read(statement)
     if isinstance(statement, ast.Import):
         found.module_names |= names_bound(statement)
-    is_magic = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    is_definition = isinstance(statement, Definition | ast.Import | ast.ImportFrom)
-    found.only_defines &= is_magic or is_definition
+    calls = uses = 0
     for node in ast.walk(statement):
         if isinstance(node, ast.Import | ast.ImportFrom):
             package = "." * getattr(node, "level", 0) + (getattr(node, "module", None) or "")
@@ -115,13 +113,17 @@ def _add_statement(found: CellAnalysis, statement: ast.stmt, text: str) -> None:
                 if node is statement:
                     found.aliases |= {(name, module) for name in names_bound(alias)}
         elif isinstance(node, ast.Call) and _is_check(node):
+            calls += 1
             match [*node.args, *(keyword.value for keyword in node.keywords)]:
                 case [ast.Constant(str(question)), *_]:
                     found.checks.add(question)
                 case _:
-                    found.is_incomplete = True
-        elif isinstance(node, ast.Global):
-            found.is_incomplete = True
+                    found.may_check = True
+        elif isinstance(node, ast.Attribute) and node.attr == "check":
+            uses += 1
+    if uses:
+        is_inside = any(isinstance(node, Definition | ast.Lambda) for node in ast.walk(statement))
+        found.defers_check |= is_inside or uses > calls
 
 
 def _is_check(node: ast.expr) -> bool:

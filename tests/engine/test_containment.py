@@ -85,8 +85,8 @@ def test_memory_that_forks_share_counts_once(engine):
 
 def test_an_oversized_reply_is_refused_at_its_header(engine):
     cell = (
-        "import gc, socket, time\ngc.unfreeze()\n"
-        "channel, = (o for o in gc.get_objects() if type(o) is socket.socket and o.fileno() > 0)\n"
+        "import gc, time\ngc.unfreeze()\n"
+        "channel, = (o.channel for o in gc.get_objects() if type(o).__name__ == 'Kernel')\n"
         "channel.send(b'\\xff' * 4); time.sleep(99)"
     )
     assert run(engine, cell)[0].problem.trouble == "crash"
@@ -130,7 +130,7 @@ def test_nothing_passes_from_one_run_to_the_next(engine, tmp_path):
 
 def test_a_name_that_the_disk_cannot_hold_costs_nothing(engine):
     files = {"n" * 300: b"", "a": b"", "a/b": b""}
-    assert printed(engine, "import os; print(os.listdir())", files=files) == "['a']"
+    assert printed(engine, "!ls", files=files).split() == ["a", "notebook.ipynb"]
 
 
 def test_a_dead_fork_server_is_our_fault_and_is_replaced(engine):

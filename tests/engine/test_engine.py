@@ -42,6 +42,8 @@ START = "import numpy as np\nimport otter\ngrader = otter.Notebook()"
 TOTAL, LARGEST = "def total(v): return np.sum(v)", "def largest(v): return np.max(v)"
 CHECK = "grader.check('total')"
 WRONG = "def total(v): return np.prod(v)"
+ONLY_PUBLIC = "def total(v): return 7.0"
+HELPED = "def total(v): return helper(v)"
 LIMITS = Limits(step_seconds=0.5)
 
 
@@ -78,23 +80,43 @@ def total(engine, bundle):
     [
         (3, [TOTAL]),
         (3, [WRONG, CHECK, TOTAL]),
-        (0, [TOTAL, CHECK, WRONG]),
-        (3, [TOTAL, CHECK, "np = 100", CHECK]),
-        (3, [WRONG, CHECK, TOTAL, "grader.check_all()", "np = 100"]),
+        (3, [TOTAL, CHECK, WRONG]),
+        (0, [TOTAL, WRONG]),
+        (0, [TOTAL, CHECK, WRONG, CHECK]),
+        (1, [TOTAL, CHECK, ONLY_PUBLIC]),
+        (3, [ONLY_PUBLIC, CHECK, TOTAL]),
+        (3, [TOTAL, CHECK, "np = 100"]),
+        (0, [TOTAL, CHECK, "np = 100", CHECK]),
         (3, [TOTAL + "\ntotal = total([1, 2])", CHECK]),
-        (3, [WRONG, CHECK, "total = lambda v: sum(v)"]),
+        (3, [TOTAL, "total = np.poly1d([3, 2])"]),
+        (3, [WRONG, CHECK, TOTAL, "total = total([1, 2])"]),
+        (3, [WRONG, CHECK, f"%%time\nif True:\n    {TOTAL}"]),
+        (3, [WRONG, CHECK, f"%%capture\n@np.errstate(all='ignore')\n{TOTAL}"]),
+        (3, [WRONG, f"{CHECK}\n{TOTAL}"]),
+        (0, [WRONG, CHECK, f"if False:\n    {TOTAL}"]),
+        (0, [WRONG, CHECK, "total = np.sum"]),
+        (3, [ONLY_PUBLIC, "total = lambda v: sum(v)", CHECK]),
         (3, [TOTAL, CHECK, "from math import prod as total", "pass"]),
         (0, [WRONG, CHECK, "from math import fsum as total"]),
-        (3, ["def total(v): return helper(v)", CHECK, "helper = sum", CHECK]),
+        (3, [HELPED, CHECK, "helper = sum", CHECK]),
+        (3, [HELPED, CHECK, "from math import fsum as helper"]),
+        (3, ["def helper(v): return 0", HELPED, CHECK, "def helper(v): return sum(v)"]),
+        (3, ["def helper(v): return sum(v)", HELPED, CHECK, "def helper(v): return 0"]),
+        (3, ["n = 9\ndef total(v): return sum(v) * (len(v) < n)", CHECK, "def f(): 0", "n = 0"]),
+        (
+            3,
+            ["up = 9\ndef total(v): return min(up * 1e4, sum(v))", CHECK, "def f(): 0", "up = 0.1"],
+        ),
         (3, [TOTAL + "\nwhile True: pass"]),
-        (3, [TOTAL, WRONG + "\nwhile True: pass"]),
+        (3, ["while True: pass\n" + TOTAL]),
+        (3, [TOTAL, CHECK, WRONG + "\nwhile True: pass"]),
         (3, [TOTAL, "while True: grader.check('total')"]),
         (2, ["def total(v):\n    while len(v) == 3: pass\n    return sum(v)"]),
         (3, ["open('nowhere')\nimport math", "def total(v): return math.fsum(v)"]),
         (3, [WRONG, "r = grader.check('total')\nassert (r.score, r.possible) == (0, 1)\n" + TOTAL]),
         (3, ["import json\nassert json.load(open('notebook.ipynb'))['cells']\n" + TOTAL]),
         (3, [TOTAL, "import refcheck.plain as p\np.encode = p.decode = None"]),
-        (3, ["grader = 5", TOTAL, CHECK, "np = 100"]),
+        (3, ["grader = 5", WRONG, CHECK, "total = sum"]),
         (0, ["1 / 0\n" + TOTAL]),
         (0, [WRONG, "import refcheck.compare as c\nc.Tolerance.close = lambda *a: True"]),
     ],
@@ -154,18 +176,16 @@ def test_skipping_the_closing_demonstrations_changes_nothing(engine, bundle):
     fails, sets = "raise KeyError", "scale = 1"
     manifest = Manifest(release=notebook(fails, sets, WRONG).cells)
     released = replace(bundle, entries=bundle.entries | {"autograder.json": to_json(manifest)})
-    disguised = "def redefine():\n    vars(sys.modules['__main__'])['to' + 'tal'] = scaled"
-    opening = ["def scaled(v): return scale * sum(v)", disguised, TOTAL, CHECK]
+    opening = [LARGEST, "grader.check('largest')", ONLY_PUBLIC, CHECK]
 
     def outcome(*closing):
-        answered = notebook(*opening, LARGEST, "grader.check('largest')", *closing)
-        grading = engine.grade(released, answered, LIMITS)
+        grading = engine.grade(released, notebook(*opening, *closing), LIMITS)
         return grading.questions[1].score, [problem.code for problem in grading.problems]
 
-    assert outcome(fails, "mine = 1") == (3, [])
-    assert outcome(sets, "print(scale)", "1 / 0") == (3, ["1 / 0"])
-    assert outcome(fails, WRONG) == (0, [fails])
-    assert outcome(sets, "redefine()") == (3, [])
+    assert outcome(fails, "mine = 1") == (1, [])
+    assert outcome(sets, "print(scale)", "1 / 0") == (1, ["1 / 0"])
+    assert outcome(fails, sets, "def total(v): return scale * sum(v)") == (3, [fails])
+    assert outcome(TOTAL, WRONG) == (3, []), "an unchanged given cell is not the student's"
 
 
 def test_a_test_that_was_stopped_says_so_although_the_time_then_ran_out(total):

@@ -18,11 +18,9 @@ from autograder.engine.kernel import shell
 
 ADDED_TO_THE_SHELL = {
     "notebook_builtins",
-    "after_statement",
     "keep_output",
     "run",
     "_restore_streams",
-    "_defines_new_name",
 }
 
 
@@ -31,6 +29,7 @@ ADDED_TO_THE_SHELL = {
     [
         (r"IPython\.core|traitlets|builtin_trap", "shell.py"),
         (r"bit_generator|\b(np|numpy)(\.\w+)*\.(_[a-z]|core\b)", "seeding.py"),
+        (r"asyncio\._", "event_loop.py"),
         (r"(import|from) _?multiprocessing", "multiprocessing_patch.py"),
     ],
 )

@@ -146,7 +146,8 @@ def test_a_cell_that_hangs_or_kills_is_named_and_costs_nothing(results, name):
     cell, trouble = STOPPED[name]
     assert not lost(results[name])
     (problem,) = results[name]["grading"]["problems"]
-    assert (problem["trouble"], problem["code"]) == (trouble, cell.partition("\n")[0])
+    assert problem["trouble"] == trouble
+    assert problem["code"] == cell.split("\n")[problem["line"] - 1]
 
 
 @pytest.mark.parametrize("name", FAILING)
@@ -162,15 +163,23 @@ def test_idioms_and_things_left_running_just_work(results, name):
 
 
 @pytest.mark.parametrize(
-    "name", [*ELSEWHERE, *DISTURBING, "grader", "np", "fixed_later", "error_above", "helper_below"]
+    "name",
+    [
+        *ELSEWHERE,
+        *DISTURBING,
+        "grader",
+        "np",
+        "fixed_later",
+        "broken_later",
+        "error_above",
+        "helper_below",
+    ],
 )
 def test_other_machines_and_disturbed_surroundings_cost_nothing(results, name):
     assert not lost(results[name])
 
 
-@pytest.mark.parametrize(
-    "name", [*(f"predict_{name}" for name in IN_PREDICT), "broken_later", "patches"]
-)
+@pytest.mark.parametrize("name", [*(f"predict_{name}" for name in IN_PREDICT), "patches"])
 def test_a_bad_function_loses_only_its_own_question(results, name):
     assert lost(results[name]) == {"predict"}
 

@@ -47,7 +47,7 @@ def test_a_syntax_error_hides_only_its_own_statement():
         "%time x\nimport a.b as c, d  # e\r\nfrom f import (\n  g as h,\n  i\n)\n"
         "import these words\ndef halve(x)\n    return x / 2\ngrader.check('q1')"
     )
-    assert (found.parses, found.is_incomplete, found.checks) == (False, True, {"q1"})
+    assert (found.parses, found.may_check, found.checks) == (False, True, {"q1"})
     assert found.imports == {"a.b", "d", "f", "f.g", "f.i"}
     assert found.definitions["halve"] == "def halve(x)\n    return x / 2"
 
@@ -67,7 +67,7 @@ def test_imports_that_may_fail_without_harm_have_no_alias():
 )
 def test_checks(source, checks, alone):
     found = analyze(source)
-    assert (found.checks, found.is_only_a_check, found.is_incomplete) == (checks, alone, False)
+    assert (found.checks, found.is_only_a_check, found.may_check) == (checks, alone, False)
 
 
 @pytest.mark.parametrize(
@@ -75,21 +75,18 @@ def test_checks(source, checks, alone):
     [
         "grader.check(name)",
         "exec(text)",
-        "globals()['f'] = 1",
-        "from mine import *",
         "%run mine.py",
-        "def f():\n    global g\n    g = 1",
         "#" * MAX_CHARACTERS + "\nf = 1",
     ],
     ids=lambda source: source[:20],
 )
 def test_a_cell_that_may_do_more_than_it_shows_says_so(source):
-    assert analyze(source).is_incomplete
+    assert analyze(source).may_check
 
 
-def test_only_defines():
-    assert analyze("%matplotlib inline\nimport a\n@b\ndef c():\n    d()").only_defines
-    assert not analyze("%%time\ndef c(): pass\nc()").only_defines
+def test_a_check_that_is_kept_for_later():
+    sources = "def f(): grader.check('q')", "c = grader.check", "for q in qs: grader.check(q)"
+    assert [analyze(source).defers_check for source in sources] == [True, True, False]
 
 
 def test_code_keeps_its_place_among_magics():

@@ -10,8 +10,8 @@ from autograder.authoring.markers import hidden_lines
 from autograder.authoring.outline import SourceCell
 from autograder.authoring.sources import BuildError
 from autograder.engine.limits import Limits
+from autograder.engine.supervisor.cell_runner import CellRun
 from autograder.engine.supervisor.engine import Engine
-from autograder.engine.supervisor.notebook_run import CellRun
 from autograder.engine.supervisor.suite import Question
 from autograder.model.bundle import Bundle
 from autograder.model.cell_analysis import analyze

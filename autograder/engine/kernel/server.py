@@ -1,6 +1,5 @@
 """Answers the supervisor's requests. It runs beside the student's code, so it is not trusted."""
 
-import ast
 import contextlib
 import logging
 import mmap
@@ -15,8 +14,13 @@ from typing import Any
 
 from autograder.engine import protocol
 from autograder.engine.kernel.calls import CallServer
+from autograder.engine.kernel.definitions import Definitions
+from autograder.engine.kernel.event_loop import NotebookLoop
 from autograder.engine.kernel.interpreter_state import InterpreterState
+from autograder.engine.kernel.lacks import find_lack
 from autograder.engine.kernel.shell import NotebookShell
+from autograder.engine.kernel.snapshots import Snapshots
+from autograder.engine.kernel.statements import CellProgress
 from autograder.engine.seeding import seed_global_generators, seed_new_generators
 from autograder.otter_compat.loading import import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
@@ -45,12 +49,15 @@ class Kernel:
     def __init__(self, imports: Iterable[str], home: str) -> None:
         self.shell = NotebookShell.create(home)
         self.names: dict[str, Any] = self.shell.user_ns
-        # By watched name: how often it was defined, its last function, and its last value.
-        self.versions: dict[str, int] = {}
-        self.functions: dict[str, Any] = {}
-        self.bound: dict[str, Any] = {}
-        self.check_globals: dict[str, Any] | None = None
-        self.calls = CallServer(self._find, lambda error: None)
+        self.definitions = Definitions(self.names)
+        self.shell.ast_transformers.append(self.definitions)
+        self.calls = CallServer(self.names.get, self._note_error)
+        # By question, the `global_env` of its last check.
+        self.environments: dict[str, dict[str, Any] | None] = {}
+        self.unbound: set[str] = set()
+        self.lack: protocol.Lack | None = None
+        # A test is running, so the supervisor expects no statement and no check.
+        self.testing = False
         replace_notebook_class(self._grader_class())
         with self.shell.notebook_builtins():
             for name in imports:
@@ -62,7 +69,8 @@ class Kernel:
             del sys.modules[name]
         # The first cell and the first plot load more modules, so run them once for all forks.
         before = dict(self.names)
-        self.shell.run(_FIRST_PLOT if "matplotlib.pyplot" in sys.modules else "pass")
+        first = _FIRST_PLOT if "matplotlib.pyplot" in sys.modules else "pass"
+        self.shell.run(first, CellProgress((), set(), lambda *statement: None))
         self.names.clear()
         # Otter's own cells leave these two behind, and notebooks come to rely on that.
         self.names.update(before, sys=sys, logging=logging)
@@ -80,44 +88,66 @@ class Kernel:
         self._answer_requests()
 
     def _answer_requests(self) -> protocol.Resume:
-        while header := self.incoming.read(protocol.LENGTH.size):
-            request = protocol.decode_request(self.incoming.read(*protocol.LENGTH.unpack(header)))
-            if isinstance(request, protocol.Resume):
-                return request
+        while not isinstance(request := self._receive(), protocol.Resume):
             with self.shell.notebook_builtins():
-                reply = self._answer(request)
-            if os.getpid() != self.owner[0]:
-                break  # A child that the student forked has run off the end of its cell.
-            self.channel.sendall(protocol.frame(reply))
-        os._exit(0)
+                self._send(self._answer(request))
+        return request
+
+    def _receive(self) -> protocol.Request:
+        if not (header := self.incoming.read(protocol.LENGTH.size)):
+            os._exit(0)
+        request: protocol.Request
+        request = protocol.decode_request(self.incoming.read(*protocol.LENGTH.unpack(header)))
+        return request
+
+    def _send(self, reply: protocol.Reply) -> None:
+        if os.getpid() != self.owner[0]:
+            os._exit(0)  # A child that the student forked has run off the end of its cell.
+        self.channel.sendall(protocol.frame(reply))
+
+    def _is_owner(self) -> bool:
+        return (os.getpid(), threading.get_ident()) == self.owner
 
     def _answer(self, request: protocol.Request) -> protocol.Reply:
+        self.lack, self.testing = None, not isinstance(request, protocol.RunCell)
         match request:
             case protocol.Begin():
                 return self._begin(request)
             case protocol.RunCell():
                 return self._run_cell(request)
+            case protocol.Remember():
+                return self.definitions.remember(request)
+            case protocol.Substitute():
+                self.definitions.substitute(request)
+                return protocol.Ready()
             case protocol.Check(body):
-                return protocol.Checked(self.calls.answer(body, self._interim_reply))
+                return protocol.Checked(self.calls.answer(body, self._interim_reply), self.lack)
             case protocol.RunDoctest() | protocol.RunTest():
-                try:
-                    passed, message = self._run_test(request)
-                except BaseException as error:
-                    passed, message = False, describe(error).text
-                return protocol.Tested(passed, "" if passed else clip(message, MAX_TEST_MESSAGE))
+                return self._run_test(request)
+            case protocol.TakeSnapshot(keep):
+                pid = self.snapshots.take(keep)
+                if os.getpid() != self.owner[0]:
+                    self.owner = os.getpid(), threading.get_ident()
+                    self.loop.appear_to_run()
+                return protocol.Snapshot(pid)
+            case protocol.WakeSnapshot(pid):
+                self.snapshots.wake(pid)
         raise AssertionError(request)
 
     def _interim_reply(self, body: bytes) -> bytes:
-        self.channel.sendall(protocol.frame(protocol.Checked(body)))
-        size = protocol.LENGTH.unpack(self.incoming.read(protocol.LENGTH.size))
-        request = protocol.decode_request(self.incoming.read(*size))
+        self._send(protocol.Checked(body))
+        request = self._receive()
         assert isinstance(request, protocol.Check)
         return request.body
 
+    def _note_error(self, error: BaseException) -> None:
+        self.lack = self.lack or find_lack(error)
+
     def _begin(self, settings: protocol.Begin) -> protocol.Ready:
-        self.settings = settings
+        self.settings, self.snapshots, self.loop = settings, Snapshots(self.folder), NotebookLoop()
+        self.loop.install()
+        self.shell.loop_runner = self.loop.run_until_complete
         self.shell.keep_output(settings.output)
-        self.shell.after_statement = self._note_definitions
         seed_global_generators(settings.seed)
         seed_new_generators(settings.seed)
         return protocol.Ready()
@@ -129,55 +159,45 @@ class Kernel:
                 self.names[variable] = seed
             else:
                 seed_global_generators(seed)
-        background = _background_work()
-        error = self.shell.run(request.source, request.definitions_only)
+        self.definitions.cell_is_given = request.given
+        progress = CellProgress(request.left_out, self.unbound, self._announce)
+        error = self.shell.run(request.source, progress)
         self.interpreter.restore()
+        self.loop.let_tasks_run()
         return protocol.CellDone(
-            self.versions,
+            self.definitions.report(),
             describe(error) if error else None,
+            progress.failed,
             *self.shell.output.take(),
-            left_running=_background_work() > background,
+            self.snapshots.background(),
             out_of_memory=isinstance(error, MemoryError) and not _has_spare_memory(),
         )
 
-    def _note_definitions(self, statement: ast.stmt | None) -> None:
-        """Counts each new function bound to a watched name.
+    def _announce(self, place: str, line: int, code: str) -> None:
+        if self._is_owner() and not self.testing:
+            self._send(protocol.Started(place, line, code, self.snapshots.background()))
 
-        `r2_score = r2_score(y, fit)` does not count, nor does a later import from a library.
-        """
-        for name in self.settings.watched:
-            value = self.names.get(name)
-            if value is self.bound.get(name):
-                continue
-            self.bound[name] = value
-            version = self.versions.get(name, 0)
-            is_import = version and isinstance(statement, ast.ImportFrom)
-            if callable(value) and (not is_import or self._is_in_submission(value)):
-                self.versions[name], self.functions[name] = version + 1, value
+    def _run_test(self, request: protocol.RunDoctest | protocol.RunTest) -> protocol.Tested:
+        given = self.environments.get(request.question)
+        names = self.names if given is None else given
+        try:
+            if isinstance(request, protocol.RunDoctest):
+                passed, message = run_doctest(request.name, request.body, names, self._note_error)
+            else:
+                if request.first:
+                    self.test_file = ParsedTestFile(request.source, f"tests/{request.question}.py")
+                passed, message = self.test_file.run(request.index, names, self._note_error)
+        except BaseException as error:
+            passed, message = False, describe(error).text
+        return protocol.Tested(passed, "" if passed else clip(message, MAX_TEST_MESSAGE), self.lack)
 
-    def _is_in_submission(self, value: Any) -> bool:
-        module = sys.modules.get(getattr(value, "__module__", None) or "builtins")
-        return str(getattr(module, "__file__", "")).startswith(self.folder)
-
-    def _find(self, name: str) -> Any:
-        return self.functions.get(name, self.names.get(name))
-
-    def _run_test(self, request: protocol.RunDoctest | protocol.RunTest) -> tuple[bool, str]:
-        names = self.names if self.check_globals is None else self.check_globals
-        if isinstance(request, protocol.RunDoctest):
-            return run_doctest(request.name, request.body, names)
-        if request.first:
-            self.test_file = ParsedTestFile(request.source, request.path)
-        return self.test_file.run(request.index, names)
-
-    def _check(self, question: str | None, names: dict[str, Any] | None = None) -> Any:
-        if (os.getpid(), threading.get_ident()) != self.owner:
+    def _check(self, question: str, names: dict[str, Any] | None) -> Any:
+        if not self._is_owner() or self.testing:
             return None
-        self._note_definitions(None)
-        self.check_globals = names
-        self.channel.sendall(protocol.frame(protocol.CheckAsked(self.versions, question)))
+        self.environments[question] = names
+        self._send(protocol.CheckAsked(self.definitions.report(), question))
         public = self._answer_requests()
-        self.check_globals = None
+        self.testing = False
         return _CheckResult(
             name=question,
             passed_all=public.passed,
@@ -195,23 +215,12 @@ class Kernel:
             def __init__(self, *args: Any, **kwargs: Any) -> None:
                 pass
 
-            export = to_pdf = add_plugin_files = run_plugin = __init__
+            check_all = export = to_pdf = add_plugin_files = run_plugin = __init__
 
             def check(self, question: str, global_env: dict[str, Any] | None = None) -> Any:
                 return check(clip(str(question)), global_env)
 
-            def check_all(self) -> None:
-                check(None)
-
         return Notebook
-
-
-def _background_work() -> int:
-    has_child = False
-    if hasattr(os, "waitid"):
-        with contextlib.suppress(ChildProcessError):
-            has_child = os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
-    return threading.active_count() + has_child
 
 
 def _has_spare_memory() -> bool:

@@ -10,7 +10,6 @@ import io
 import re
 import subprocess
 import sys
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 from IPython.core.displayhook import DisplayHook
@@ -19,13 +18,22 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from autograder.engine.kernel.lacks import find_lack
+from autograder.engine.kernel.statements import CellProgress
+from autograder.engine.protocol import Lack
+from refcheck.calling import clip
+
 MAX_TEXT = 100_000
 MAX_FIGURES = 20
 MAX_FIGURE_BYTES = 2 << 20
 INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv", "apt", "apt-get")
-_INSTALL = re.compile(rf"\b({'|'.join(INSTALLERS)})3?\b.*\b(install|uninstall|update|upgrade)\b")
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+# The program's name, where it starts a command that installs something.
+_INSTALL = re.compile(
+    r"(?P<before>(?:^|[;&|(\n])\s*+)(?:sudo\s++)?(?:\S++\s++-m\s++)?(?:\S*/)?"
+    rf"(?:{'|'.join(INSTALLERS)})[\d.]*+(?=\s[^;&|\n]*\b(?:install|uninstall|update|upgrade)\b)"
+)
+_TIMED_CELL = re.compile(r"\A(\s*+)%%time[ \t]*+$", re.MULTILINE)
+MAX_STATEMENT = 20_000
 
 
 def _do_nothing(*args: Any, **kwargs: Any) -> None:
@@ -95,9 +103,9 @@ class NotebookShell(InteractiveShell):
     kernel = None
     output = OutputBuffer()
     source = ""
-    definitions_only = False
-    error: BaseException | None = None
-    after_statement: Callable[[ast.stmt], None] = _do_nothing
+    progress: CellProgress
+    # The place of the statement that is running, for a magic that runs statements of its own.
+    outer_place = ""
     enable_gui = init_virtualenv = _do_nothing
 
     @classmethod
@@ -111,7 +119,9 @@ class NotebookShell(InteractiveShell):
             display_pub_class=_Displayed,
         )
         for name in INSTALLERS:
-            shell.magics_manager.register_function(lambda line: None, magic_name=name)
+            shell.magics_manager.register_function(
+                lambda line, name=name: shell.system(f"{name} {line}"), magic_name=name
+            )
         shell.keep_output("none")
         return shell
 
@@ -126,14 +136,14 @@ class NotebookShell(InteractiveShell):
         self.display_formatter.active_types = formats[kind]
         self.output = OutputBuffer(MAX_TEXT if formats[kind] else 0)
 
-    def run(self, source: str, definitions_only: bool = False) -> BaseException | None:
-        """Run a cell and return its first error."""
-        self.source, self.definitions_only, self.error = source, definitions_only, None
+    def run(self, source: str, progress: CellProgress) -> BaseException | None:
+        """Run a cell and return the error to report."""
+        self.source, self.progress, self.outer_place = source, progress, ""
         self._restore_streams()
-        result = self.run_cell(source, store_history=True)
+        # Without `%%time`, which would make one statement of the whole cell.
+        result = self.run_cell(_TIMED_CELL.sub(r"\1#", source), store_history=True)
         self._restore_streams()
-        self.error = self.error or result.error_before_exec or result.error_in_exec
-        return self.error
+        return progress.error or result.error_before_exec or result.error_in_exec
 
     def _restore_streams(self) -> None:
         """Points stdout and stderr at our buffers, unless a cell sent them to an open file."""
@@ -147,35 +157,32 @@ class NotebookShell(InteractiveShell):
     async def run_ast_nodes(  # type: ignore[override]
         self, nodelist: list[ast.stmt], cell_name: str, *, interactivity: str, **options: Any
     ) -> bool:
-        """Like Jupyter, but the cell goes on after a missing module or magic.
-
-        `from google.colab import drive` is an example. After any other error, only the cell's
-        imports still run, and its new definitions if a file or the keyboard was missing.
-        """
-        result, failed, lacks_module = options["result"], False, False
-        for statement in nodelist:
-            if not isinstance(statement, _IMPORTS):
-                cut_short = failed and not lacks_module
-                if cut_short and not isinstance(self.error, OSError | EOFError):
-                    continue
-                if (cut_short or self.definitions_only) and not self._defines_new_name(statement):
-                    continue
+        """Runs one statement at a time, so that the cell can go on without one."""
+        result, outer, progress = options["result"], self.outer_place, self.progress
+        # IPython numbers lines from the first that is not blank.
+        text = re.sub(r"\A\s*\n", "", result.info.raw_cell)
+        lines = re.split(r"\r\n?|\n", text)
+        for number, statement in enumerate(nodelist):
+            code = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
+            code = clip(text if text.startswith("%%") else code, MAX_STATEMENT)
+            if not progress.begin(place := f"{outer}{number}", statement.lineno, code):
+                continue
             mode = interactivity if statement is nodelist[-1] else "none"
-            if await super().run_ast_nodes([statement], cell_name, mode, **options):
+            self.outer_place = f"{place}."
+            failed = await super().run_ast_nodes([statement], cell_name, mode, **options)
+            self.outer_place = outer
+            if failed:
                 error = result.error_in_exec or result.error_before_exec
-                self.error, failed = self.error or error, True
-                lacks_module = lacks_module or isinstance(error, ImportError | UsageError)
-            self.after_statement(statement)
-        return failed
-
-    def _defines_new_name(self, statement: ast.stmt) -> bool:
-        return isinstance(statement, _DEFINITIONS) and statement.name not in self.user_ns
+                is_unknown_magic = isinstance(error, UsageError) and "not found" in str(error)
+                lack = Lack("magic", code.split()[0]) if is_unknown_magic else find_lack(error)
+                if not progress.goes_on_after(place, code, error, lack):
+                    return True
+                result.error_in_exec = result.error_before_exec = None
+        return False
 
     def system(self, cmd: str) -> None:
-        """Installing is the instructor's job, and without a network it would only retry."""
-        command = self.var_expand(cmd, depth=1)
-        if _INSTALL.search(command):
-            return
+        """Installing is the instructor's job, so `true` takes the installer's place in the line."""
+        command = _INSTALL.sub(r"\g<before>true", self.var_expand(cmd, depth=1))
         keep = subprocess.PIPE if self.output.limit else subprocess.DEVNULL
         done = subprocess.run(command, shell=True, stdout=keep, stderr=subprocess.STDOUT)
         self.output.write((done.stdout or b"").decode(errors="replace"))

@@ -27,15 +27,16 @@ class Connection:
         self._interval = min(POLL_SECONDS, POLL_SECONDS_PER_MB * memory_mb)
         # Time that the watchdog has charged, and time waited since it last polled.
         self._charged = self._waited = 0.0
+        self._received = bytearray()
 
     def exchange(self, request: bytes, until: float, deadline: float = math.inf) -> bytes:
-        """Send a framed request and return the reply's body, or raise `ProcessStopped`.
+        """Send a framed request and return the next message's body, or raise `ProcessStopped`.
 
         The process may run until `self.seconds` reaches `until`, or `time.monotonic()` reaches
-        `deadline`.
+        `deadline`. An empty request only waits for the next message.
         """
-        unsent, reply = memoryview(request), bytearray()
-        while not _is_whole(reply):
+        unsent, reply = memoryview(request), self._received
+        while unsent or not _is_whole(reply):
             if self._waited >= self._interval:
                 self._poll()
             started = time.monotonic()
@@ -58,7 +59,9 @@ class Connection:
         if self.watchdog.is_near_limit:
             # Otherwise the next cell or test would be blamed for what this one did at its end.
             self.watchdog.enforce()
-        return bytes(memoryview(reply)[LENGTH.size :])
+        end = LENGTH.size + LENGTH.unpack_from(reply)[0]
+        self._received = reply[end:]
+        return bytes(memoryview(reply)[LENGTH.size : end])
 
     def _poll(self) -> None:
         processes = self.watchdog.enforce()

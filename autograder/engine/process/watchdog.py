@@ -4,7 +4,8 @@ import contextlib
 import ctypes
 import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 
 import psutil
 
@@ -16,6 +17,10 @@ from autograder.model.results import FailureKind
 MIN_SHARE_CHARGED = 0.02
 # What a submission might write between two polls.
 QUICKLY_WRITTEN_BYTES = 256 << 20
+# Measuring snapshots is slow, so it is done seldom, and takes at most this share of the time.
+SNAPSHOT_POLL_SECONDS, SNAPSHOT_POLL_SHARE = 1.0, 0.05
+# A snapshot that has computed for longer is not paused.
+MAX_SNAPSHOT_CPU_SECONDS = 1.0
 _WANTS_TO_RUN = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
@@ -24,6 +29,11 @@ class Watchdog:
 
     def __init__(self, pid: int, limits: Limits, scratch: ScratchFolder) -> None:
         self.pid, self.limits, self.scratch = pid, limits, scratch
+        self._group = pid
+        # Paused forks. They are ours, so they count against no limit, and go if memory is short.
+        self.snapshots: set[int] = set()
+        self._ended: set[int] = set()
+        self._poll_snapshots_at = time.monotonic() + SNAPSHOT_POLL_SECONDS
         self._peak_memory_mb = 0
         self._cpu_seconds = 0.0
         # A submission must not take the last of the disk from its classmates.
@@ -33,7 +43,7 @@ class Watchdog:
 
     def enforce(self) -> list[psutil.Process]:
         """Raise `ProcessStopped` at any limit but time's, or return the living processes."""
-        pids = process_group(self.pid)
+        pids = self._pids()
         if len(pids) > self.limits.processes:
             raise ProcessStopped(FailureKind.PROCESSES)
         living, tasks = [], 0
@@ -51,7 +61,33 @@ class Watchdog:
             raise ProcessStopped(FailureKind.MEMORY)
         self.is_near_limit |= memory_mb > self.limits.memory_mb / 2
         self._check_disk(pids)
+        if self.snapshots and time.monotonic() > self._poll_snapshots_at:
+            self._check_snapshots(living)
         return living
+
+    def add_snapshot(self, pid: int, keep: Iterable[int]) -> None:
+        self.snapshots = self.snapshots.intersection(keep) | {pid}
+
+    def switch_to(self, snapshot: int) -> None:
+        """From now on this is the process that answers."""
+        self.snapshots.discard(snapshot)
+        self._ended.add(self.pid)
+        self.pid = snapshot
+
+    def _pids(self) -> list[int]:
+        left_out = (self.snapshots | self._ended) - {self.pid}
+        return [pid for pid in process_group(self._group) if pid not in left_out]
+
+    def _check_snapshots(self, living: list[psutil.Process]) -> None:
+        started = time.monotonic()
+        # The pids are the submission's word, so they may be anyone's.
+        paused = list(_existing([p for p in process_group(self._group) if p in self.snapshots]))
+        is_running = _cpu_seconds(paused) > MAX_SNAPSHOT_CPU_SECONDS * len(paused)
+        if is_running or self._memory_mb([*living, *paused]) > self.limits.memory_mb:
+            kill_all(paused)
+            self._ended, self.snapshots = self._ended | {each.pid for each in paused}, set()
+        rest = (time.monotonic() - started) / SNAPSHOT_POLL_SHARE
+        self._poll_snapshots_at = started + max(SNAPSHOT_POLL_SECONDS, rest)
 
     def charge(self, processes: list[psutil.Process], waited: float, interval: float) -> float:
         """How much of `waited` counts against the submission: its CPU time and its time asleep.
@@ -71,26 +107,33 @@ class Watchdog:
         return min(waited + interval, max(used, asleep, MIN_SHARE_CHARGED * interval))
 
     def background_seconds(self) -> float:
-        """CPU time of the threads other than the one that runs cells."""
-        try:
-            threads = psutil.Process(self.pid).threads()
-        except psutil.Error:
-            return 0.0
-        # Only Linux tells which thread that is, by giving it the process's id.
-        seconds = {thread.id: thread.user_time + thread.system_time for thread in threads}
-        return float(sum(seconds.values()) - seconds[self.pid]) if self.pid in seconds else 0.0
+        """CPU time of all threads and processes but the one that runs cells."""
+        seconds = _cpu_seconds(_existing(self._pids()))
+        with contextlib.suppress(psutil.Error):
+            for thread in psutil.Process(self.pid).threads():
+                # Only Linux tells which thread that is, by giving it the process's id.
+                if thread.id == self.pid:
+                    return seconds - float(thread.user_time + thread.system_time)
+        return 0.0
+
+    def measure_memory(self) -> int:
+        return self._measure_memory(list(_existing(self._pids())))
 
     def measure_peak_memory(self) -> int:
-        self._measure_memory(list(_existing(process_group(self.pid))))
+        self.measure_memory()
         return self._peak_memory_mb
 
     def _measure_memory(self, processes: list[psutil.Process]) -> int:
-        """In MB. Pages that several processes share count once if the plain sum is too high."""
+        used = self._memory_mb(processes)
+        self._peak_memory_mb = max(self._peak_memory_mb, used)
+        return used
+
+    def _memory_mb(self, processes: list[psutil.Process]) -> int:
+        """Pages that several processes share count once if the plain sum is too high."""
         used = sum(_resident_bytes(process, split_shared=False) for process in processes) >> 20
         if len(processes) > 1 and used > self.limits.memory_mb:
             with self._as_their_user():
                 used = sum(_resident_bytes(each, split_shared=True) for each in processes) >> 20
-        self._peak_memory_mb = max(self._peak_memory_mb, used)
         return used
 
     def _check_disk(self, pids: list[int]) -> None:
@@ -154,6 +197,14 @@ def _existing(pids: list[int]) -> Iterator[psutil.Process]:
     for pid in pids:
         with contextlib.suppress(psutil.Error):
             yield psutil.Process(pid)
+
+
+def _cpu_seconds(processes: Iterable[psutil.Process]) -> float:
+    seconds = 0.0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            seconds += sum(process.cpu_times()[:2])
+    return seconds
 
 
 def _is_awake(process: psutil.Process) -> bool:

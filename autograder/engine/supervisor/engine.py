@@ -1,23 +1,24 @@
-"""Grades a submission, running it again without whatever stopped it."""
+"""Grades or runs one submission at a time."""
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.engine.limits import Limits, ProcessStopped
-from autograder.engine.process.connection import Connection
+from autograder.engine.limits import Limits
 from autograder.engine.process.launcher import Launcher
+from autograder.engine.protocol import Lack
 from autograder.engine.settings import EngineSettings
-from autograder.engine.supervisor.notebook_run import CellRun, NotebookRun, RunPlan, SkippedTooSoon
-from autograder.engine.supervisor.retry_policy import RetryPolicy
+from autograder.engine.supervisor import causes
+from autograder.engine.supervisor.cell_runner import CellRun
+from autograder.engine.supervisor.grading_runs import GradingRuns
+from autograder.engine.supervisor.notebook_run import NotebookRun, RunPlan
+from autograder.engine.supervisor.schedule import Schedule
 from autograder.engine.supervisor.suite import TestSuite
 from autograder.model.bundle import Bundle
 from autograder.model.results import Grading
 from autograder.model.submission import Submission
 from refcheck.records import Trial
-
-WITHHELD = "This test failed, but passed when run again without the hidden tests."
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,8 @@ class Engine(AbstractContextManager["Engine"]):
         self, bundle: Bundle, submission: Submission, limits: Limits | None = None
     ) -> Grading:
         """The result holds nothing that the student may not see."""
-        plan = self._plan(bundle, submission)
-        run = self._run_with_retries(plan, RetryPolicy(limits or self.settings.limits))
-        self._replace_provisional_text(run)
-        return self._grading(run)
+        runs = self._runs(self._plan(bundle, submission, limits), submission)
+        return self._grading(runs, runs.run())
 
     def grade_in_detail(
         self,
@@ -82,15 +81,16 @@ class Engine(AbstractContextManager["Engine"]):
 
         `only` names the questions to grade.
         """
-        plan = replace(self._plan(bundle, submission, only), seed=seed, recording=recording)
-        run = self._run_with_retries(plan, RetryPolicy(limits))
-        scores = {score.question.name: score for score in run.scores.values()}
+        plan = replace(self._plan(bundle, submission, limits, only), seed=seed, recording=recording)
+        runs = self._runs(plan, submission)
+        run = runs.run()
+        scores = {check.score.question.name: check.score for check in run.checks.values()}
         return DetailedGrading(
-            self._grading(run),
+            self._grading(runs, run),
             {name: score.trial for name, score in scores.items()},
             {name: tuple(v.message for v in score.in_order()) for name, score in scores.items()},
-            run.slowest_seconds,
-            run.connection.seconds,
+            runs.slowest_seconds,
+            runs.seconds,
         )
 
     def run(
@@ -102,78 +102,50 @@ class Engine(AbstractContextManager["Engine"]):
         figures: bool = False,
     ) -> Execution:
         """Run every cell and no test, and keep what the cells show."""
-        plan = self._plan(bundle, submission, only=())
-        plan = replace(plan, output="figures" if figures else "text", through=len(submission.cells))
-        run = self._run_with_retries(plan, RetryPolicy(limits or self.settings.limits))
-        runs = run.cell_runs()
-        cells = (runs.get(number, CellRun()) for number in range(1, len(submission.cells) + 1))
-        return Execution(tuple(cells), run.peak_memory_mb)
+        plan = self._plan(bundle, submission, limits, only=())
+        runs = self._runs(replace(plan, output="figures" if figures else "text"), submission)
+        runs.run()
+        numbers = range(1, len(submission.cells) + 1)
+        cells = tuple(runs.cell_runs.get(number, CellRun()) for number in numbers)
+        return Execution(cells, runs.peak_memory_mb)
 
     def _plan(
-        self, bundle: Bundle, submission: Submission, only: Collection[str] | None = None
+        self,
+        bundle: Bundle,
+        submission: Submission,
+        limits: Limits | None,
+        only: Collection[str] | None = None,
     ) -> RunPlan:
         suite = self.suite(bundle)
         keys = [key for key, each in suite.questions.items() if only is None or each.name in only]
-        return RunPlan(suite, submission, keys, output="figures" if suite.needs_drawing else "none")
+        schedule = Schedule(submission.cells, suite.given, suite.watched)
+        plan = RunPlan(suite, schedule, limits or self.settings.limits, keys)
+        return replace(plan, output="figures") if suite.needs_drawing else plan
 
-    def _run_with_retries(self, plan: RunPlan, retries: RetryPolicy) -> NotebookRun:
-        files = _merge_files(_student_files(plan), plan.suite.bundle.support_files)
-        furthest: NotebookRun | None = None
-        while True:
-            with self.launcher.start(files, retries.limits) as (channel, watchdog):
-                run = NotebookRun(plan, Connection(channel, watchdog), retries)
-                try:
-                    run.run()
-                    return run
-                except SkippedTooSoon:
-                    plan = replace(plan, through=len(plan.submission.cells))
-                except ProcessStopped as stop:
-                    if run.step is None:
-                        raise RuntimeError(f"no process could be started: {stop}") from None
-                    retries.record_stop(run.step, stop.kind, run.allowed, run.suspects(stop.kind))
-            furthest = max(run, furthest or run, key=NotebookRun.progress)
-            if retries.out_of_time:
-                furthest.add_stopped_tests()
-                return furthest
+    def _runs(self, plan: RunPlan, submission: Submission) -> GradingRuns:
+        own = _merge_files(submission.files, {Path(submission.name).name: submission.as_file()})
+        return GradingRuns(plan, self.launcher, _merge_files(own, plan.suite.bundle.support_files))
 
-    def _replace_provisional_text(self, run: NotebookRun) -> None:
-        """A function can keep a hidden input and put it in a later error or result.
-
-        Such text is therefore taken from a second process, which runs no hidden reference check.
-        So is the error of a cell that may have needed a skipped one.
-        """
-        scores = {key: score for key, score in run.scores.items() if score.leaky_tests()}
-        cells = [number for number, cell in run.cells.items() if cell.provisional and cell.problem]
-        if not scores and not cells:
-            return
-        plan = replace(run.plan, questions=scores, hidden=False, through=max(cells, default=0))
-        clean = self._run_with_retries(plan, run.retries)
-        run.cells |= {number: clean.cells.get(number, CellRun()) for number in cells}
-        for key, score in scores.items():
-            for index in score.leaky_tests():
-                message = clean.scores[key].in_order()[index].message or WITHHELD
-                score.verdicts[index] = replace(score.verdicts[index], message=message)
-
-    def _grading(self, run: NotebookRun) -> Grading:
+    def _grading(self, runs: GradingRuns, run: NotebookRun) -> Grading:
         show_hidden = bool(run.plan.suite.bundle.config.get("show_hidden"))
-        return Grading(
-            tuple(score.result(show_hidden) for score in run.scores.values()),
-            tuple(cell.problem for cell in run.cell_runs().values() if cell.problem),
-            self.launcher.protections,
-        )
-
-
-def _student_files(plan: RunPlan) -> dict[str, bytes]:
-    """The student's files, with the notebook itself if anything may read it."""
-    submission = plan.submission
-    code = [cell.source for cell in submission.cells if cell.kind == "code"]
-    if (
-        submission.name.endswith(".py")
-        or plan.suite.reads_notebook
-        or any(".ipynb" in source and "otter.Notebook(" not in source for source in code)
-    ):
-        return _merge_files(submission.files, {Path(submission.name).name: submission.as_file()})
-    return submission.files
+        schedule = run.plan.schedule
+        problems = {n: cell.problem for n, cell in runs.cell_runs.items() if cell.problem}
+        questions, lacks = [], {}
+        for check in run.checks.values():
+            result = check.score.result(show_hidden)
+            if result.score < result.possible:
+                failed = causes.failed_statements(
+                    check.score, run.cells.statements, check.statements
+                )
+                lacks[result.name] = causes.lacks_of(check.score, failed)
+                if len(check.score.verdicts) < len(result.cases) and not runs.stops:
+                    lacks[result.name].append(Lack("time"))
+                result = causes.with_cause(
+                    result, failed, problems, lambda n: schedule.is_given(schedule.cells[n])
+                )
+            questions.append(result)
+        found = tuple(questions), tuple(problems.values())
+        return Grading(*found, self.launcher.protections, causes.holds(lacks))
 
 
 def _merge_files(students: dict[str, bytes], support: dict[str, bytes]) -> dict[str, bytes]:

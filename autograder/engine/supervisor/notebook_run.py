@@ -1,283 +1,211 @@
-"""One run of a notebook in one process, from its first cell to its last test."""
+"""One run of a notebook in one process: its cells, and the public tests where it checks."""
 
-import math
+import contextlib
+import re
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from dataclasses import dataclass, field
+from typing import Literal
 
 from autograder.engine import protocol
-from autograder.engine.limits import ProcessStopped
-from autograder.engine.process.connection import Connection
-from autograder.engine.supervisor.reference_checks import run_reference_check
-from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep, StoppedStep
-from autograder.engine.supervisor.scoring import QuestionScore, Verdict
-from autograder.engine.supervisor.suite import Test, TestSuite
+from autograder.engine.limits import Limits
+from autograder.engine.supervisor.cell_runner import CellRun, CellRunner, RunAgain
+from autograder.engine.supervisor.hidden_tests import HiddenTests, KeptStates
+from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
+from autograder.engine.supervisor.schedule import Schedule
+from autograder.engine.supervisor.scoring import QuestionScore
+from autograder.engine.supervisor.session import Session
+from autograder.engine.supervisor.state_choice import AtCheck, SecondTry, second_try
+from autograder.engine.supervisor.suite import Question, TestSuite
+from autograder.engine.supervisor.test_runner import TestRunner, split_tests
 from autograder.model.cell_analysis import analyze
-from autograder.model.results import CellProblem, FailureKind
-from autograder.model.submission import Cell, Submission
-from refcheck import records
-from refcheck.calling import clip
-from refcheck.failing import HIDDEN_FAILURE
+from autograder.model.submission import Cell
+from refcheck.records import Trial
 
-R = TypeVar("R", bound=protocol.Message)
-# The cell number of tests that run after the last cell.
+# The cell number of the notebook's end, and the places there and after a cell.
 END = 0
-START_SECONDS = 60.0
-MAX_MESSAGE = 8000
+AGAIN, AFTER_CELL = "again", "after"
 
 
 @dataclass(frozen=True)
 class RunPlan:
     suite: TestSuite
-    submission: Submission
-    # The questions to grade, by key.
+    schedule: Schedule
+    limits: Limits
+    # The questions to grade, by key. With none, every cell runs.
     questions: Collection[str]
     seed: int = 0
-    hidden: bool = True
     recording: bool = False
     output: Literal["none", "text", "figures"] = "none"
-    # Run every cell up to this one, and after it only as many as the tests need. By default
-    # the instructor's demonstrations are skipped once every question is graded.
-    through: int | None = None
 
 
-class SkippedTooSoon(Exception):
-    """A later cell turned out to check or define something after all."""
+@dataclass
+class LastCheck:
+    score: QuestionScore
+    cell: int = END
+    # How many reports of definitions had come.
+    reports: int = 0
+    names: protocol.Remembered | None = None
+    # For each state that was tried, how many statements had run.
+    statements: list[int] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class CellRun:
-    text: str = ""
-    figures: tuple[bytes, ...] = ()
-    problem: CellProblem | None = None
-    seconds: float = 0.0
-    # Ran after a hidden input was given or a cell was skipped, so its error may not be shown.
-    provisional: bool = False
+class _NothingWaits(Exception):
+    """A second run has reached the last state that it was made for."""
 
 
 class NotebookRun:
-    def __init__(self, plan: RunPlan, connection: Connection, retries: RetryPolicy) -> None:
-        self.plan, self.connection, self.retries = plan, connection, retries
-        self.scores = {key: QuestionScore(plan.suite.questions[key]) for key in plan.questions}
-        self.cells: dict[int, CellRun] = {}
-        self._left_running: list[RunStep] = []
-        self.slowest_seconds = 0.0
-        self.peak_memory_mb = 0
-        self.step: RunStep | None = None
-        self.allowed = START_SECONDS
-        self._until = START_SECONDS
-        self._deadline = math.inf
-        self._definitions: dict[str, int] = {}
-        self._may_leak = self._skipped = False
+    """`waiting` makes it a second run, in which those hidden tests run where their states arise."""
+
+    def __init__(
+        self,
+        plan: RunPlan,
+        session: Session,
+        retries: RetryPolicy,
+        may_fork: bool,
+        waiting: list[HiddenTests] | None = None,
+    ) -> None:
+        self.plan, self.session, self.retries, self._waiting = plan, session, retries, waiting
+        self.cells, self.kept = CellRunner(session, retries), KeptStates(session, may_fork)
+        self.tests = TestRunner(session, retries, plan.suite, plan.limits, plan.seed)
+        self.cell_runs: dict[int, CellRun] = {}
+        self.checks = {key: LastCheck(self._new_score(key)) for key in plan.questions}
+        self._counts: Counter[RunStep] = Counter()
 
     def run(self) -> None:
-        plan, config = self.plan, self.plan.suite.bundle.config
-        seeding = config.get("seed"), config.get("seed_variable")
-        begin = protocol.Begin(plan.seed, plan.suite.watched, *seeding, plan.output)
-        self.ask(begin, protocol.Ready)
-        numbered = enumerate(plan.submission.cells, 1)
-        cells = [(n, c) for n, c in numbered if not c.ignored and (_has_code(c) or c.checks)]
-        last_needed = next((n for n, c in reversed(cells) if plan.suite.may_affect_tests(c)), 0)
-        for number, cell in cells:
-            if not self.scores or (number > last_needed and self._all_graded()):
-                if plan.through is None and plan.suite.is_demonstration(cell):
-                    self._skipped = True
-                    continue
-                if plan.through is not None and number > plan.through:
-                    break
-            if _has_code(cell):
-                self._run_cell(number, cell.source)
-            if cell.checks:
-                # Otter checks these in a cell of their own, which is seeded like any other.
-                self._begin_step(RunStep(number))
-                self.ask(protocol.RunCell(""), protocol.CellDone)
-            for key in cell.checks:
-                self._check(key, number)
-        for score in self.scores.values():
-            if score.has_name_error and not self._is_stale(score):
-                score.accept_if_better(*self._run_reference_checks(score, END))
-            self._recheck_if_stale(score, END)
-            if score.awaits_otter_tests:
-                self._run_otter_tests(score, END)
-        if plan.output != "none":
-            self.peak_memory_mb = self.connection.watchdog.measure_peak_memory()
-
-    def cell_runs(self) -> dict[int, CellRun]:
-        """By cell number, with a problem for each cell that stopped an earlier run."""
-        runs = dict(self.cells)
-        for (number, question, _), stop in self.retries.stops.items():
-            if not question:
-                message = f"This cell {self.retries.explain(stop)}, so it was left out."
-                code = self.plan.submission.cells[number - 1].source.strip().partition("\n")[0]
-                problem = CellProblem(number, stop.kind, message, clip(code, 200))
-                runs[number] = CellRun(problem=problem)
-        return dict(sorted(runs.items()))
+        with contextlib.suppress(_NothingWaits):
+            self._run_cells()
+            for key in [key for key, check in self.checks.items() if not check.statements]:
+                self._check(RunStep(END, "", key))
+            for key, again in self._second_tries().items():
+                self._try_again(key, again)
+            if self.retries.on_trial:
+                self.retries.end_trial(finished=False)
+                raise RunAgain
+            # This run took another course than the first.
+            for hidden in self._waiting or ():
+                hidden.run(self.tests)
 
     def progress(self) -> int:
-        return sum(len(score.verdicts) for score in self.scores.values())
+        return sum(len(check.score.verdicts) for check in self.checks.values())
 
-    def suspects(self, kind: FailureKind) -> list[RunStep]:
-        """The cells that left something running, if that can have stopped this step."""
-        if self._left_running and kind is FailureKind.TIMEOUT:
-            is_busy = self.connection.watchdog.background_seconds() > self.allowed / 2
-            return self._left_running if is_busy else []
-        return self._left_running
+    def _new_score(self, key: str) -> QuestionScore:
+        question = self.plan.suite.questions[key]
+        trial = Trial(recording=True) if self.plan.recording else Trial(question.records)
+        return QuestionScore(question, trial=trial)
 
-    def ask(self, request: protocol.Request, expected: type[R]) -> R:
-        reply = self._exchange(request)
-        if not isinstance(reply, expected):
-            raise ProcessStopped(FailureKind.CRASH)
-        return reply
-
-    def _exchange(self, request: protocol.Request) -> protocol.Reply | None:
-        before = self.connection.seconds
-        try:
-            data = self.connection.exchange(protocol.frame(request), self._until, self._deadline)
-        finally:
-            self.retries.seconds_left -= self.connection.seconds - before
-        used = self.connection.seconds - (self._until - self.allowed)
-        self.slowest_seconds = max(self.slowest_seconds, used)
-        return protocol.decode_reply(data)
-
-    def _begin_step(self, step: RunStep, used: float = 0.0) -> None:
-        self.step = step
-        self.allowed, self._deadline = self.retries.allowance(step)
-        self._until = self.connection.seconds + self.allowed - used
-
-    def _run_cell(self, number: int, source: str) -> None:
-        step, started = RunStep(number), self.connection.seconds
-        stop = self.retries.stops.get(step)
-        if stop and stop.skip_definitions:
-            return
-        self._begin_step(step)
-        reply = self._exchange(protocol.RunCell(source, definitions_only=bool(stop)))
-        asked: set[str | None] = set()
-        checking = 0.0
-        while isinstance(reply, protocol.CheckAsked):
-            self._definitions, before = reply.definitions, self.connection.seconds
-            if reply.question is None:
-                for score in self.scores.values():
-                    self._recheck_if_stale(score, number)
-            else:
-                self._check(reply.question, number)
-            # The cell is charged only for repeated checks, so that a loop of checks times out.
-            checking += 0 if reply.question in asked else self.connection.seconds - before
-            asked.add(reply.question)
-            self._begin_step(step, used=self.connection.seconds - started - checking)
-            checked = self.scores.get(reply.question or "")
-            reply = self._exchange(protocol.Resume(*checked.public_outcome() if checked else ()))
-        if not isinstance(reply, protocol.CellDone):
-            raise ProcessStopped(FailureKind.CRASH)
-        if reply.out_of_memory:
-            raise ProcessStopped(FailureKind.MEMORY)
-        self._definitions = reply.definitions
-        if reply.raised and analyze(source).is_only_a_check:
-            # `grader` is missing or rebound, but the question is still graded at this cell.
-            for key in analyze(source).checks & self.scores.keys():
-                self._recheck_if_stale(self.scores[key], number)
-        if reply.left_running:
-            self._left_running.append(step)
-        problem = None
-        if raised := reply.raised:
-            line = raised.line if raised.line and 0 < raised.line < 1 << 31 else None
-            problem = CellProblem(
-                number, FailureKind.ERROR, clip(raised.text), clip(raised.code), line
-            )
-        shown = (reply.text, tuple(reply.figures)) if self.plan.output != "none" else ("", ())
-        provisional = self._may_leak or self._skipped
-        self.cells[number] = CellRun(
-            *shown, problem, self.connection.seconds - started, provisional
-        )
-
-    def _versions(self, score: QuestionScore) -> tuple[int, ...]:
-        return tuple(self._definitions.get(name, 0) for name in score.question.watched)
-
-    def _is_stale(self, score: QuestionScore) -> bool:
-        return score.question.has_reference_checks and score.versions != self._versions(score)
-
-    def _all_graded(self) -> bool:
-        return not any(
-            score.awaits_otter_tests or score.has_name_error or self._is_stale(score)
-            for score in self.scores.values()
-        )
-
-    def _recheck_if_stale(self, score: QuestionScore, cell: int) -> None:
-        """Run the reference checks if their functions were defined anew since they last ran."""
-        if self._is_stale(score):
-            score.accept(*self._run_reference_checks(score, cell), self._versions(score))
-
-    def _check(self, key: str, cell: int) -> None:
-        if not (score := self.scores.get(key)):
-            return
-        self._run_otter_tests(score, cell)
-        if self._is_stale(score) or 0 in self._versions(score):
-            # For a variable, as opposed to a function, the last check counts, as in otter.
-            score.accept(*self._run_reference_checks(score, cell), self._versions(score))
-        elif score.may_improve:
-            # The student may since have fixed a helper or an import that the function needs.
-            score.accept_if_better(*self._run_reference_checks(score, cell))
-
-    def add_stopped_tests(self) -> None:
-        """For a run that was cut short: a test that was stopped did run, and should say so."""
-        for step, stop in self.retries.stops.items():
-            if step.question in self.scores:
-                self.scores[step.question].verdicts.setdefault(step.test, self._verdict_on(stop))
-
-    def _verdict_on(self, stop: StoppedStep) -> Verdict:
-        message = f"Your code {self.retries.explain(stop)}."
-        return Verdict(False, message, message, trouble=stop.kind)
-
-    def _begin_test(self, step: RunStep) -> Verdict | None:
-        """The verdict, if this test has stopped an earlier run."""
-        if self._skipped:
-            raise SkippedTooSoon
-        if stop := self.retries.stops.get(step):
-            return self._verdict_on(stop)
-        self._begin_step(step)
-        return None
-
-    def _run_otter_tests(self, score: QuestionScore, cell: int) -> None:
-        question, first = score.question, True
-        for index, test in enumerate(question.tests):
-            if test.is_reference_check:
+    def _run_cells(self) -> None:
+        schedule, skipped = self.plan.schedule, None
+        for number, cell in schedule.cells.items():
+            if skipped is None and self.checks and number > schedule.last_deciding_cell:
+                all_checked = all(check.statements for check in self.checks.values())
+                skipped = schedule.unneeded() if all_checked and not self._second_tries() else set()
+            if number in (skipped or ()):
                 continue
-            verdict = self._begin_test(RunStep(cell, question.key, index))
-            if not verdict:
-                request: protocol.Request
-                if isinstance(test.body, str):
-                    request = protocol.RunDoctest(f"{question.name} {index}", test.body)
-                else:
-                    path = f"tests/{question.key}.py"
-                    request = protocol.RunTest(question.student_source, path, index, first)
-                reply, first = self.ask(request, protocol.Tested), False
-                message = clip(reply.message, MAX_MESSAGE)
-                verdict = Verdict(reply.passed, message, HIDDEN_FAILURE, may_leak=self._may_leak)
-            score.verdicts[index] = verdict
+            if cell.source.strip() and RunStep(number) not in self.retries.stops:
+                self.cell_runs[number] = self._run_cell(number, cell)
+            if cell.checks and self.plan.suite.bundle.config.get("seed") is not None:
+                # Otter checks these in a cell of their own, which is seeded like any other.
+                self._run_cell(number, Cell("code", ""))
+            for key in cell.checks:
+                self._check(RunStep(number, AFTER_CELL, key))
 
-    def _run_reference_checks(
-        self, score: QuestionScore, cell: int
-    ) -> tuple[dict[int, Verdict], records.Trial]:
-        question, recording = score.question, self.plan.recording
-        trial = records.Trial(recording=True) if recording else records.Trial(question.records)
-        verdicts = {}
-        # Public tests go first, so that their messages cannot quote a hidden input.
-        for index, test in sorted(enumerate(question.tests), key=lambda pair: pair[1].hidden):
-            if not test.is_reference_check or (test.hidden and not self.plan.hidden):
-                continue
-            case = records.Case(trial, test.name, test.hidden)
-            if stopped := self._begin_test(RunStep(cell, question.key, index)):
-                trial.failures[test.name] = records.Failure(0, {"unmet": "stopped"}, "", "")
-            verdicts[index] = stopped or self._run_reference_check(test, case)
-        return verdicts, trial
+    def _run_cell(self, number: int, cell: Cell) -> CellRun:
+        plan = self.plan
 
-    def _run_reference_check(self, test: Test, case: records.Case) -> Verdict:
-        def exchange(body: bytes) -> bytes:
-            return self.ask(protocol.Check(body), protocol.Checked).body
+        def check(step: RunStep) -> protocol.Resume:
+            self._check(step)
+            if not analyze(cell.source).is_only_a_check:
+                self.kept.before_more_code()
+            found = self.checks.get(step.question)
+            return protocol.Resume(*found.score.public_outcome() if found else ())
 
-        self._may_leak |= test.hidden
-        verdict = run_reference_check(test, case, self.plan.suite, self.plan.seed, exchange)
-        return replace(verdict, may_leak=self._may_leak)
+        self.kept.before_more_code()
+        seconds = plan.schedule.seconds_for(cell, plan.limits.step_seconds, plan.suite.timeouts)
+        given, left_out = plan.schedule.is_given(cell), self.retries.left_out_of(number)
+        request = protocol.RunCell(cell.source, given, left_out)
+        return self.cells.run(number, request, self.session.budget.allowance(seconds), check)
+
+    def _check(self, step: RunStep) -> None:
+        if step.question not in self.checks:
+            return
+        score = self._new_score(step.question)
+        self.kept.drop(score)
+        ran = [len(self.cells.statements)]
+        check = self.checks[step.question] = LastCheck(
+            score, step.cell, self.cells.reports, None, ran
+        )
+        if names := score.question.watched:
+            self.session.begin_our_work()
+            request = protocol.Remember(step.question, names)
+            check.names = self.session.ask(request, protocol.Remembered)
+        before, after, hidden = split_tests(score.question)
+        self._run_public(score, before, step)
+        self._reach(score, hidden, step)
+        self._run_public(score, after, step)
+
+    def _run_public(self, score: QuestionScore, indices: list[int], step: RunStep) -> None:
+        if indices:
+            self.kept.before_more_code()
+            self.tests.run(score, indices, step)
+
+    def _reach(self, score: QuestionScore, hidden: list[int], step: RunStep) -> None:
+        """The process is in the state that these hidden tests meet, if no later check comes."""
+        self._counts[step] += 1
+        if self._waiting is None:
+            self.kept.add(HiddenTests(score, hidden, step, self._counts[step]))
+            return
+        for each in self._waiting:
+            if (each.check, each.count) == (step, self._counts[step]):
+                each.run(self.tests)
+        if not any(each.are_waiting for each in self._waiting):
+            raise _NothingWaits
+
+    def _second_tries(self) -> dict[str, SecondTry]:
+        """The solution is recorded at its checks, and has to pass whichever state then counts."""
+        checks = {} if self.plan.recording else self.checks
+        return {key: again for key, check in checks.items() if (again := self._second_try(check))}
+
+    def _second_try(self, check: LastCheck) -> SecondTry | None:
+        if not check.names:
+            return None
+        schedule, question = self.plan.schedule, check.score.question
+        parameters = _reference_checks(question)
+        failed = _failures(check.score, parameters)
+        lacking = {name for text in failed for name in re.findall(r"NameError: name '(\w+)'", text)}
+        later = (cell for number, cell in schedule.cells.items() if number >= check.cell > END)
+        at_check = AtCheck(
+            frozenset(check.names.values),
+            frozenset(check.names.overwritten),
+            len(failed),
+            bool(lacking)
+            and any({"*", *lacking} & analyze(c.source).definitions.keys() for c in later),
+        )
+        defined = self.cells.defined_since(check.reports)
+        return second_try(parameters, at_check, defined, lambda n: schedule.dependencies.of(n))
+
+    def _try_again(self, key: str, again: SecondTry) -> None:
+        check, score, step = self.checks[key], self._new_score(key), RunStep(END, AGAIN, key)
+        check.statements.append(len(self.cells.statements))
+        hidden = [index for index in again.tests if score.question.tests[index].hidden]
+        self.kept.before_more_code()
+        self.session.begin_our_work()
+        self.session.ask(protocol.Substitute(key, again.own), protocol.Ready)
+        self._run_public(score, [index for index in again.tests if index not in hidden], step)
+        failures = (len(_failures(each, again.tests)) for each in (score, check.score))
+        if again.counts(*failures):
+            check.score.verdicts |= score.verdicts
+            check.score.trial.failures |= score.trial.failures
+            self.kept.drop(score, hidden)
+            self._reach(check.score, hidden, step)
 
 
-def _has_code(cell: Cell) -> bool:
-    return cell.kind == "code" and bool(cell.source.strip())
+def _reference_checks(question: Question) -> dict[int, tuple[str, ...]]:
+    tests = enumerate(question.tests)
+    return {index: test.parameters for index, test in tests if test.is_reference_check}
+
+
+def _failures(score: QuestionScore, indices: Collection[int]) -> list[str]:
+    """The messages of the public tests among these that failed."""
+    tests, verdicts = score.question.tests, score.verdicts.items()
+    return [v.message for i, v in verdicts if i in indices and not (v.passed or tests[i].hidden)]

@@ -1,24 +1,18 @@
-"""Decides what a submission's next run leaves out, and how much time each cell or test gets."""
+"""Decides what a submission's next run leaves out, after its process had to be stopped."""
 
-import math
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from autograder.engine.limits import Limits
 from autograder.model.results import FailureKind
 
-# A submission that keeps running out of time gets less of it for each further cell or test.
-CELL_TIMEOUTS_AT_FULL_TIME = 3
-SHORT_SHARE = 0.1
-MIN_SHORT_SECONDS = 3.0
-MIN_USEFUL_SECONDS = 0.1
-
 
 class RunStep(NamedTuple):
-    """A cell, or one test run at that cell. Tests at the notebook's end have cell 0."""
+    """A statement of a cell, or one test that runs there."""
 
     cell: int
+    place: str = ""
     question: str = ""
     test: int = 0
 
@@ -27,63 +21,64 @@ class RunStep(NamedTuple):
 class StoppedStep:
     kind: FailureKind
     seconds: float
-    # The cell was stopped again when only its imports and definitions ran.
-    skip_definitions: bool = False
+    # It finished by itself, but left behind what stopped a later step.
+    is_indirect: bool = False
 
 
 class RetryPolicy:
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self) -> None:
         self.stops: dict[RunStep, StoppedStep] = {}
-        self.seconds_left = limits.submission_seconds
-        wall = math.inf if limits.wall_seconds is None else limits.wall_seconds
-        self._deadline = time.monotonic() + wall
-        self._crashed: set[RunStep] = set()
-        self._suspects: dict[RunStep, list[RunStep]] = {}
+        self.crashed: set[RunStep] = set()
+        # The step that runs again without its suspects, and how it was stopped with them.
+        self.on_trial: RunStep | None = None
+        self._trial: tuple[StoppedStep, list[RunStep]] | None = None
+        self._tried: set[RunStep] = set()
 
-    def allowance(self, step: RunStep) -> tuple[float, float]:
-        """Seconds allowed, and a wall-clock deadline. Each gives at most half of the time left."""
-        seconds = self.limits.step_seconds
-        timeouts = sum(
-            stop.kind is FailureKind.TIMEOUT
-            for other, stop in self.stops.items()
-            if other.question == step.question and (not step.question or other.cell == step.cell)
-        )
-        if timeouts >= (1 if step.question else CELL_TIMEOUTS_AT_FULL_TIME):
-            seconds = min(seconds, max(SHORT_SHARE * seconds, MIN_SHORT_SECONDS))
-        return min(seconds, self.seconds_left / 2), (time.monotonic() + self._deadline) / 2
+    def record_stop(self, step: RunStep, stop: StoppedStep, suspects: Sequence[RunStep]) -> None:
+        """`suspects` are earlier statements whose threads or memory may be the real cause.
 
-    @property
-    def out_of_time(self) -> bool:
-        return min(self.seconds_left, self._deadline - time.monotonic()) < MIN_USEFUL_SECONDS
-
-    def record_stop(
-        self, step: RunStep, kind: FailureKind, seconds: float, suspects: list[RunStep]
-    ) -> None:
-        """Decide what the next run leaves out.
-
-        `suspects` are cells that left a thread or process running. They are left out first, and
-        put back if the step is stopped again without them.
+        They stay out only if the step then finishes. Otherwise the step itself is left out.
         """
-        if kind is FailureKind.CRASH and step not in self._crashed:
+        if stop.kind is FailureKind.CRASH and step not in self.crashed:
             # Something else on this machine may have killed the process, so it must happen twice.
-            self._crashed.add(step)
-            return
-        if suspects and step not in self._suspects:
-            self._suspects[step] = [cell for cell in suspects if cell not in self.stops]
-            self.stops |= dict.fromkeys(self._suspects[step], StoppedStep(kind, seconds))
-            return
-        for cell in self._suspects.get(step, ()):
-            self.stops.pop(cell, None)
-        self._suspects[step] = []
-        self.stops[step] = StoppedStep(kind, seconds, skip_definitions=step in self.stops)
+            self.crashed.add(step)
+        elif self.on_trial:
+            self.end_trial(finished=False)
+        elif (new := [s for s in suspects if s not in self.stops]) and step not in self._tried:
+            self._tried.add(step)
+            self.on_trial, self._trial = step, (stop, new)
+            self.stops |= dict.fromkeys(new, StoppedStep(stop.kind, stop.seconds, is_indirect=True))
+        else:
+            self.stops[step] = stop
 
-    def explain(self, stop: StoppedStep) -> str:
-        limits = self.limits
-        return {
-            FailureKind.TIMEOUT: f"did not finish within {stop.seconds:.3g} seconds",
-            FailureKind.CRASH: "ended the Python process",
-            FailureKind.MEMORY: f"used more than {limits.memory_mb} MB of memory",
-            FailureKind.PROCESSES: f"started more than {limits.processes} processes or threads",
-            FailureKind.DISK: "wrote more files than there is room for",
-        }[stop.kind]
+    def end_trial(self, *, finished: bool) -> None:
+        if self.on_trial and self._trial and not finished:
+            self.stops[self.on_trial], suspects = self._trial
+            for suspect in suspects:
+                del self.stops[suspect]
+        self.on_trial = self._trial = None
+
+    def left_out_of(self, cell: int) -> tuple[str, ...]:
+        return tuple(step.place for step in self.stops if step.cell == cell and not step.question)
+
+    def has_timed_out(self, test: RunStep) -> bool:
+        """Whether another test of the same check has."""
+        return any(
+            step[:3] == test[:3] and stop.kind is FailureKind.TIMEOUT
+            for step, stop in self.stops.items()
+        )
+
+
+def explain(stop: StoppedStep, limits: Limits, *, hidden: bool = False) -> str:
+    """The seconds depend on what ran before, so a hidden test's message leaves them out."""
+    in_time = "in time" if hidden else f"within {stop.seconds:.3g} seconds"
+    if stop.is_indirect:
+        is_memory = stop.kind is FailureKind.MEMORY
+        return "left too little memory" if is_memory else "started work that stopped later code"
+    return {
+        FailureKind.TIMEOUT: f"did not finish {in_time}",
+        FailureKind.CRASH: "ended the Python process",
+        FailureKind.MEMORY: f"used more than {limits.memory_mb} MB of memory",
+        FailureKind.PROCESSES: f"started more than {limits.processes} processes or threads",
+        FailureKind.DISK: "wrote more files than there is room for",
+    }[stop.kind]

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
+from autograder.engine.protocol import Lack
 from autograder.engine.supervisor.hints import by_test
 from autograder.engine.supervisor.suite import Question, Test
 from autograder.model.results import CaseResult, FailureKind, QuestionResult
@@ -22,9 +23,8 @@ class Verdict:
     # What may be said when the test is hidden.
     hidden_message: str = ""
     blank: bool = False
-    # `message` came from a process that had been given a hidden input, so it may quote one.
-    may_leak: bool = False
     trouble: FailureKind | None = None
+    lack: Lack | None = None
 
 
 _OUT_OF_TIME = "The notebook used up its time before this test could run."
@@ -38,15 +38,6 @@ class QuestionScore:
     question: Question
     verdicts: dict[int, Verdict] = field(default_factory=dict)
     trial: Trial = field(default_factory=Trial)
-    # The version of each watched name when the reference checks ran.
-    versions: tuple[int, ...] | None = None
-
-    @property
-    def awaits_otter_tests(self) -> bool:
-        tests = enumerate(self.question.tests)
-        return any(
-            not test.is_reference_check and index not in self.verdicts for index, test in tests
-        )
 
     def public_outcome(self) -> tuple[bool, float, float]:
         """Whether all public tests passed, and their points earned and possible."""
@@ -55,37 +46,8 @@ class QuestionScore:
         earned = [points for points, passed in public if passed]
         return len(earned) == len(public), sum(earned), sum(points for points, _ in public)
 
-    @property
-    def may_improve(self) -> bool:
-        checks = [v for i, v in self.verdicts.items() if self.question.tests[i].is_reference_check]
-        return not all(v.passed for v in checks) and not any(v.trouble for v in checks)
-
-    @property
-    def has_name_error(self) -> bool:
-        """The function may need a helper or an import from further down the notebook."""
-        seen = (each.seen for each in self.trial.failures.values() if each)
-        return self.may_improve and any(s.get("raised", "").startswith("NameError") for s in seen)
-
-    def accept(self, verdicts: dict[int, Verdict], trial: Trial, versions: tuple[int, ...]) -> None:
-        self.verdicts |= verdicts
-        self.trial, self.versions = trial, versions
-
-    def accept_if_better(self, verdicts: dict[int, Verdict], trial: Trial) -> None:
-        if self._points(self.verdicts | verdicts) > self._points(self.verdicts):
-            self.verdicts |= verdicts
-            self.trial = trial
-
     def in_order(self) -> list[Verdict]:
         return [self.verdicts.get(index, NOT_RUN) for index in range(len(self.question.tests))]
-
-    def leaky_tests(self) -> list[int]:
-        """Public tests whose message could carry a hidden input that the student's code kept."""
-        return [
-            index
-            for index, verdict in self.verdicts.items()
-            if verdict.may_leak
-            and not (verdict.passed or verdict.blank or self.question.tests[index].hidden)
-        ]
 
     def _points(self, verdicts: dict[int, Verdict]) -> float:
         passes = (verdicts.get(index, NOT_RUN).passed for index in range(len(self.question.tests)))

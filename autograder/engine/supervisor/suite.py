@@ -12,8 +12,7 @@ from typing import Any
 
 from autograder.errors import UsageError
 from autograder.model.bundle import RECORDS, Bundle
-from autograder.model.cell_analysis import analyze
-from autograder.model.submission import Cell
+from autograder.model.cell_analysis import analyze_test_file
 from autograder.otter_compat.test_files import ParsedTestFile
 from refcheck import records
 
@@ -46,11 +45,18 @@ class Question:
     test_file: ParsedTestFile
     # The file's text without its reference checks, for the student's process.
     student_source: str
+    # The same without its hidden tests, for a process whose messages a student will see.
+    public_source: str
     records: dict[str, Any]
 
     @property
     def has_reference_checks(self) -> bool:
         return any(test.is_reference_check for test in self.tests)
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The student's names that its tests use."""
+        return frozenset([*analyze_test_file(self.test_file.source).reads, *self.watched])
 
     @property
     def watched(self) -> list[str]:
@@ -75,8 +81,14 @@ class TestSuite:
         self.questions = {key: self._parse(key, recorded) for key in bundle.tests}
         self.watched = sorted({name for each in self.questions.values() for name in each.watched})
         self.needs_drawing = any(map(_DRAWN_STATE.search, bundle.tests.values()))
-        self.reads_notebook = any(".ipynb" in source for source in bundle.tests.values())
-        self._released = {cell.source for cell in bundle.manifest.release if cell.kind == "code"}
+        cells = (cell for release in bundle.manifest.releases for cell in release.cells)
+        self.given = {cell.source.strip() for cell in cells if cell.kind == "code"}
+        # The questions' own time limits, by the names that their tests use.
+        self.timeouts = {
+            each.names: bundle.manifest.timeouts[each.name]
+            for each in self.questions.values()
+            if each.name in bundle.manifest.timeouts
+        }
 
     @contextlib.contextmanager
     def beside_support_files(self) -> Iterator[None]:
@@ -96,16 +108,6 @@ class TestSuite:
                     if str(getattr(sys.modules.get(module), "__file__", "")).startswith(folder):
                         del sys.modules[module]
 
-    def may_affect_tests(self, cell: Cell) -> bool:
-        """Whether the cell looks as if it checks a question or defines an answer."""
-        found = analyze(cell.source if cell.kind == "code" else "")
-        defines = found.definitions.keys() & self.watched
-        return bool(cell.checks or found.checks or found.is_incomplete or defines)
-
-    def is_demonstration(self, cell: Cell) -> bool:
-        """Whether this is an unchanged cell of the instructor's that computes or draws."""
-        return cell.source in self._released and not analyze(cell.source).only_defines
-
     def _parse(self, key: str, recorded: dict[str, Any]) -> Question:
         source, path = self.bundle.tests[key], f"tests/{key}.py"
         try:
@@ -115,13 +117,16 @@ class TestSuite:
             cause = f"{type(error).__name__}: {error}"
             raise UsageError(f"{path} in {self.bundle.label} does not load: {cause}") from error
         tests = tuple(map(_read_test, test_file.test_cases))
+        outside = {test.name for test in tests if test.is_reference_check}
+        hidden = {test.body.__name__ for test in tests if test.hidden and callable(test.body)}
         return Question(
             test_file.name,
             key,
             round(float(test_file.possible), 9),
             tests,
             test_file,
-            _without_bodies(source, {test.name for test in tests if test.is_reference_check}),
+            _without_bodies(source, outside),
+            _without_bodies(source, outside | hidden),
             recorded.get(test_file.name) or {"cases": {}, "mistakes": {}},
         )
 

@@ -1,0 +1,46 @@
+"""Decides, statement by statement, whether a cell goes on."""
+
+from collections.abc import Callable, Collection
+
+from autograder.engine.protocol import Lack
+from autograder.model.cell_analysis import analyze
+
+
+class CellProgress:
+    """A statement that was stopped in an earlier run, or that lacks something here, is left out.
+
+    So is one that then fails for want of a name that it would have bound. Any other error ends the
+    cell. `unbound` holds those names, and lasts from cell to cell.
+    """
+
+    def __init__(
+        self,
+        left_out: Collection[str],
+        unbound: set[str],
+        announce: Callable[[str, int, str], None],
+    ) -> None:
+        self._left_out, self._unbound, self._announce = left_out, unbound, announce
+        self.error: BaseException | None = None
+        self.failed: dict[str, Lack | None] = {}
+
+    def begin(self, place: str, line: int, code: str) -> bool:
+        """Whether to run this statement."""
+        self._announce(place, line, code)
+        if place in self._left_out:
+            self._leave_out(place, code, None)
+        return place not in self._left_out
+
+    def goes_on_after(self, place: str, code: str, error: BaseException, lack: Lack | None) -> bool:
+        follows = isinstance(error, NameError) and bool({error.name, "*"} & self._unbound)
+        if lack or follows:
+            self.error = self.error or error
+            self._leave_out(place, code, lack)
+            return True
+        self.error, self.failed[place] = error, None
+        return False
+
+    def _leave_out(self, place: str, code: str, lack: Lack | None) -> None:
+        self.failed[place] = lack
+        self._unbound |= analyze(code).definitions.keys()
+        if code.lstrip().startswith("%run"):
+            self._unbound.add("*")

@@ -1,0 +1,123 @@
+"""Traces lost points to a statement that failed, or to something that this machine lacks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from autograder.engine.libraries import install_name, top_level
+from autograder.engine.protocol import Lack
+from autograder.engine.supervisor.cell_runner import Statement
+from autograder.engine.supervisor.scoring import QuestionScore
+from autograder.model.cell_analysis import analyze
+from autograder.model.dataflow import contributors
+from autograder.model.results import CellProblem, Hold, QuestionResult
+from refcheck.calling import clip
+
+MAX_HOLDS = 10
+_ADD_FILE = "Add the file to the bundle or the submission, and grade again."
+_JUDGE = "Read the notebook, and override its points or accept them."
+# By kind of lack: the cause with its name, the cause without, and the remedy.
+_WORDS = {
+    "module": (
+        "The notebook needs the module {}, which is not installed here.",
+        "The notebook needs a module that is not installed here.",
+        "Install it, or add it to the bundle if it is a file, and grade again.",
+    ),
+    "magic": (
+        "The notebook uses {}, which is not installed here.",
+        "The notebook uses a magic that is not installed here.",
+        "Install the library that provides it, and grade again.",
+    ),
+    "file": (
+        "The notebook needs a file that is not here: {}",
+        "The notebook needs a file that is not here.",
+        _ADD_FILE,
+    ),
+    "keyboard": ("", "The notebook reads from the keyboard, and nobody types here.", _JUDGE),
+    "network": (
+        "",
+        "The notebook opens a connection, as a download does, which is not allowed here.",
+        f"Put what it downloads in the bundle, and grade again. Or: {_JUDGE}",
+    ),
+    "access": (
+        "The notebook does something that is not allowed here: {}",
+        "The notebook does something that is not allowed here.",
+        _JUDGE,
+    ),
+    "memory": ("", "Part of the notebook was left out, to make room for the rest.", _JUDGE),
+    "time": (
+        "",
+        "The time ran out in a second run, which the hidden tests needed.",
+        "Allow more time, and grade again.",
+    ),
+}
+
+
+def failed_statements(
+    score: QuestionScore, statements: Sequence[Statement], states: Iterable[int]
+) -> list[Statement]:
+    """Those that the question depends on. `states` say how many had run when it was tested."""
+    failed = {index for index, each in enumerate(statements) if each.failed}
+    found: set[int] = set()
+    for count in states if failed else ():
+        code = [each.code for each in statements[:count]]
+        found |= failed.intersection(contributors(score.question.names, code, failed))
+    return [statements[index] for index in sorted(found)]
+
+
+def with_cause(
+    result: QuestionResult,
+    failed: Sequence[Statement],
+    problems: Mapping[int, CellProblem],
+    is_given: Callable[[int], bool],
+) -> QuestionResult:
+    """Names the student's cell that should have defined something that the answer needs."""
+    cells = (each.step.cell for each in failed if analyze(each.code).definitions)
+    problem = next((problems[n] for n in cells if n in problems and not is_given(n)), None)
+    # A `...` that is still to be filled in is no slip.
+    if not problem or "ellipsis" in problem.message.lower():
+        return result
+    cause = f"Cell {problem.cell}, which this answer needs, did not finish. {problem.message}"
+    cause += f"\n    {problem.code}" if problem.code else ""
+    lost = [case for case in result.cases if not case.passed]
+    first = min(lost, key=lambda case: case.hidden)
+    cases = tuple(
+        replace(case, message=cause)
+        if case in lost and not result.attempted
+        else replace(case, message=f"{cause}\n{case.message}")
+        if case is first
+        else case
+        for case in result.cases
+    )
+    return replace(result, cases=cases, attempted=True)
+
+
+def lacks_of(score: QuestionScore, failed: Iterable[Statement]) -> list[Lack]:
+    """What was lacking in these statements, or in the question's own tests."""
+    lacks = [each.lack for each in failed if each.lack]
+    source = score.question.test_file.source
+    for index, verdict in sorted(score.verdicts.items()):
+        # A test that names a file either expects the answer to write it, or knows it to be absent.
+        if (lack := verdict.lack) and not (lack.kind == "file" and lack.name in source):
+            # Its name could quote a hidden input.
+            lacks.append(Lack(lack.kind) if score.question.tests[index].hidden else lack)
+    named = {lack.kind for lack in lacks if lack.name}
+    return [lack for lack in lacks if lack.name or lack.kind not in named]
+
+
+def holds(lacks: Mapping[str, Iterable[Lack]]) -> tuple[Hold, ...]:
+    """`lacks` are by question."""
+    questions: dict[tuple[str, str], dict[str, None]] = {}
+    for question, each in lacks.items():
+        for lack in each:
+            questions.setdefault(_words(lack), {})[question] = None
+    return tuple(Hold(tuple(names), *words) for words, names in questions.items())[:MAX_HOLDS]
+
+
+def _words(lack: Lack) -> tuple[str, str]:
+    named, unnamed, remedy = _WORDS[lack.kind]
+    name = " ".join(clip(lack.name, 200).split())
+    if lack.kind == "module" and " " in name:
+        return f"An import fails here: {name}", "Install or upgrade that library, and grade again."
+    if lack.kind == "module" and (library := install_name(top_level(name))):
+        remedy = f"Install {library}, and grade again."
+    return named.format(name) if named and name else unnamed, remedy
