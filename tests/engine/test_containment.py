@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from textwrap import indent
 
 import psutil
 import pytest
@@ -57,7 +58,8 @@ def in_children(count, work):
     ids=["children's memory", "shared memory", "processes", "files", "deleted files"],
 )  # fmt: skip
 def test_limits_hold_for_the_whole_tree(engine, cell, trouble):
-    stopped, after = run(engine, f"{cell}\nimport time; time.sleep(99)", "print('on')")
+    statement = indent(f"{cell}\nimport time; time.sleep(99)", "  ")
+    stopped, after = run(engine, f"if True:\n{statement}", "print('on')")
     assert stopped.problem.trouble == trouble
     assert after.text == "on\n"
 
@@ -87,7 +89,7 @@ def test_an_oversized_reply_is_refused_at_its_header(engine):
     cell = (
         "import gc, time\ngc.unfreeze()\n"
         "channel, = (o.channel for o in gc.get_objects() if type(o).__name__ == 'Kernel')\n"
-        "channel.send(b'\\xff' * 4); time.sleep(99)"
+        "channel.send(b'\\xff' * 4), time.sleep(99)"
     )
     assert run(engine, cell)[0].problem.trouble == "crash"
 

@@ -117,9 +117,10 @@ class CellRunner:
         earlier = [each for each in self.statements if each.step != step]
         now = watchdog.background_seconds()
         for each in earlier:
-            # A process that has died cannot be measured.
+            # A process that has died cannot be measured, and idle ones count against the limit.
             if each.background_seconds is not None and (
-                kind is FailureKind.CRASH or now > each.background_seconds + MIN_BUSY_SECONDS
+                kind in (FailureKind.CRASH, FailureKind.PROCESSES)
+                or now > each.background_seconds + MIN_BUSY_SECONDS
             ):
                 yield each.step
         if kind is FailureKind.MEMORY:
