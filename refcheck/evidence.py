@@ -14,12 +14,13 @@ import numpy as np
 from . import plain
 from .compare import Tolerance, difference
 from .forms import NUMERIC, Column, Sparse, Table
-from .summary import summarise
+from .summary import Summary, summarise
 from .value_types import comparable
 
 # A mistake's result that takes more characters than this is recorded as a digest.
 MAX_RECORDED = 4000
-_DIGEST = "digest of a large value"
+_DIGEST, _UNORDERED = "digest of the value", "digest of its rows"
+IN_ORDER = Tolerance(ordered=True)
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,13 @@ class Output:
         return plain.encode(compact(self.value))
 
     def matches(self, record: Any) -> bool:
-        recorded = plain.decode(record)
-        is_digest = isinstance(recorded, dict) and recorded.keys() == {_DIGEST}
-        value = compact(self.value) if is_digest else self.value
-        return not difference(value, recorded, self.tolerance)
+        return _same(self.value, plain.decode(record), self.tolerance)
 
     @property
     def is_distinctive(self) -> bool:
         """Whether it is unlike the results that many different mistakes share."""
-        return not _is_common(self.value) and all(
-            difference(self.value, argument, Tolerance()) for argument in self.arguments or ()
+        return not _is_common(self.value) and not any(
+            _same(self.value, argument, IN_ORDER) for argument in self.arguments or ()
         )
 
 
@@ -99,11 +97,35 @@ def is_proven(failed: Mapping[str, Evidence], mistake: Mapping[str, Any]) -> boo
 
 
 def compact(value: Any) -> Any:
-    """The value if it is small, or else a digest, which is as distinctive as the value."""
+    """The value if it is small, or else its digests, which are as distinctive as the value."""
     summary = summarise(value)
-    if summary.size <= MAX_RECORDED:
-        return value
-    return {_DIGEST: None if _is_common(value) else summary.digest}
+    return value if summary.size <= MAX_RECORDED else _digests(value, summary)
+
+
+def in_this_order(value: Any) -> Any:
+    """A stand-in that only a table with the same order of rows matches."""
+    return {_DIGEST: _digests(value)[_DIGEST]}
+
+
+def _digests(value: Any, summary: Summary | None = None) -> dict[str, str | None]:
+    if _is_digests(value):
+        return dict(value)
+    if _is_common(value):
+        return {_DIGEST: None}
+    summary = summary or summarise(value)
+    return {_DIGEST: summary.digest, _UNORDERED: summary.unordered_digest}
+
+
+def _is_digests(value: Any) -> bool:
+    return isinstance(value, dict) and _DIGEST in value
+
+
+def _same(value: Any, other: Any, tolerance: Tolerance) -> bool:
+    if not (_is_digests(value) or _is_digests(other)):
+        return not difference(value, other, tolerance)
+    first, second = _digests(value), _digests(other)
+    key = _UNORDERED if _UNORDERED in second and not tolerance.ordered else _DIGEST
+    return first.get(key) == second[key]
 
 
 def _is_common(value: Any) -> bool:

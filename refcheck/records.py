@@ -83,7 +83,11 @@ class Trial:
     def mistake(self, verdicts: Mapping[str, bool]) -> tuple[str, str]:
         """The name and the hint of the known mistake that the answer makes, if it makes one."""
         mistakes = self.records["mistakes"]
-        name = recognise(self.evidence(verdicts), mistakes)
+        try:
+            name = recognise(self.evidence(verdicts), mistakes)
+        except Exception:
+            # A test's arguments may be any objects. If they cannot be compared, the grade stands.
+            return "", ""
         return name, mistakes[name]["hint"] if name else ""
 
 

@@ -6,7 +6,7 @@ are bounded in size and decoded against these types.
 """
 
 import struct
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -14,6 +14,8 @@ from refcheck.calling import Raised
 
 LENGTH = struct.Struct("!I")
 LackKind = Literal["module", "magic", "file", "keyboard", "network", "access", "memory", "time"]
+# When an ordinary test reports its values, by which a known mistake is recognised.
+Watching = Literal["never", "on failure", "always"]
 
 
 class Message(msgspec.Struct, tag=True, frozen=True, array_like=True):
@@ -79,6 +81,7 @@ class RunDoctest(Message, frozen=True):
     question: str
     name: str
     body: str
+    watching: Watching = "never"
 
 
 class RunTest(Message, frozen=True):
@@ -87,6 +90,7 @@ class RunTest(Message, frozen=True):
     index: int
     # The first test of a check. As in otter, each check executes the test file again.
     first: bool
+    watching: Watching = "never"
 
 
 class TakeSnapshot(Message, frozen=True):
@@ -150,6 +154,7 @@ class Tested(Message, frozen=True):
     passed: bool
     message: str
     lack: Lack | None = None
+    values: dict[str, Any] = {}
 
 
 class Snapshot(Message, frozen=True):

@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from authoring_support import FUNCTION_TESTS, question, reference, write_source
 from otter.test_files import ExceptionTestFile
@@ -11,6 +13,8 @@ from autograder.authoring.build.builder import build
 from autograder.model.bundle import RECORDS
 from autograder.samples import fill_in, sample_cells
 from refcheck import records
+from refcheck.compare import Tolerance
+from refcheck.evidence import Output
 
 
 def checking(name, parameter, *lines, config=""):
@@ -221,3 +225,16 @@ def test_under_otter_a_hint_waits_for_the_last_public_test(built, monkeypatch, s
     tests.run({"spread": spread})
     assert type(tests.test_case_results) is list
     assert ["Hint: Subtract" in each.message for each in tests.test_case_results] == hinted
+
+
+def test_a_large_table_is_recognised_by_a_short_record():
+    table = pd.DataFrame({"id": range(5000), "name": list("ab") * 2500, "x": np.arange(5000) / 7})
+    record = Output(table).record()
+    assert len(json.dumps(record)) < 200
+    same = table.iloc[::-1, ::-1].assign(x=lambda t: t.x * (1 + 1e-15), id=lambda t: t.id * 1.0)
+    assert Output(same).matches(record)
+    assert not Output(same, tolerance=Tolerance(ordered=True)).matches(record)
+    others = table.assign(name=table.name.values[::-1]), table.rename(columns={"x": "y"}), table[1:]
+    assert not any(Output(other).matches(record) for other in others)
+    assert Output(same, (table,)).is_distinctive
+    assert not Output(table.copy(), (table,)).is_distinctive

@@ -1,6 +1,6 @@
 """Records how each known mistake fails, and reports those that no test can recognise."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from autograder.engine.supervisor.engine import DetailedGrading
 from autograder.engine.supervisor.hints import by_test
 from autograder.engine.supervisor.suite import Question
 from autograder.model.course import ANSWERS
-from refcheck.evidence import Evidence, Output, fails_alike, is_proven
+from refcheck.evidence import Evidence, Output, fails_alike, in_this_order, is_proven
 from refcheck.records import COMPARED
 
 # Values are recorded under seed 0. Another seed shows up those that came by chance.
@@ -74,20 +74,29 @@ def _study(question: Question, answer: SampleAnswer, grade: Grade, solution: Out
     failed, tests = {}, by_test(question, question.tests)
     for test, evidence in first.items():
         if (again := second.get(test)) and again.matches(replace(evidence, outputs={}).record()):
-            right = solution.get(test, {})
-            outputs = {
-                key: output
-                for key, output in evidence.outputs.items()
-                if _same(output, again.outputs.get(key)) and not _same(output, right.get(key))
-            }
-            if not tests[test].is_reference_check:
-                # Its inputs are among its values, with nothing to tell them from the results.
-                inputs = tuple(each.value for each in right.values())
-                outputs = {
-                    k: replace(o, arguments=inputs) for k, o in outputs.items() if k in right
-                }
+            steady = {k: o for k, o in evidence.outputs.items() if _same(o, again.outputs.get(k))}
+            outputs = dict(_wrong(steady, solution.get(test, {}), tests[test].is_reference_check))
             failed[test] = replace(evidence, outputs=outputs)
     return _Mistake(answer, failed, sorted((first.keys() | second.keys()) - failed.keys()))
+
+
+def _wrong(
+    outputs: Mapping[str, Output], right: Mapping[str, Output], is_reference_check: bool
+) -> Iterator[tuple[str, Output]]:
+    """The outputs of one test that differ from the solution's."""
+    # An ordinary test's inputs are among its values, with nothing to tell them from its results.
+    inputs = tuple(each.value for each in right.values())
+    for key, output in outputs.items():
+        if not is_reference_check:
+            if key not in right:
+                continue
+            output = replace(output, arguments=inputs)
+        if not _same(output, right.get(key)):
+            yield key, output
+        elif not _same(
+            replace(output, tolerance=replace(output.tolerance, ordered=True)), right[key]
+        ):
+            yield key, replace(output, value=in_this_order(output.value))
 
 
 def _same(output: Output, other: Output | None) -> bool:

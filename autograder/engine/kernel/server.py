@@ -24,6 +24,7 @@ from autograder.engine.kernel.statements import CellProgress
 from autograder.engine.seeding import seed_global_generators, seed_new_generators
 from autograder.otter_compat.loading import import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
+from autograder.otter_compat.watching import watching
 from refcheck.calling import clip, describe
 
 MAX_TEST_MESSAGE = 4000
@@ -123,7 +124,7 @@ class Kernel:
             case protocol.Check(body):
                 return protocol.Checked(self.calls.answer(body, self._interim_reply), self.lack)
             case protocol.RunDoctest() | protocol.RunTest():
-                return self._run_test(request)
+                return self._run_and_watch(request)
             case protocol.TakeSnapshot(keep):
                 pid = self.snapshots.take(keep)
                 if os.getpid() != self.owner[0]:
@@ -176,6 +177,14 @@ class Kernel:
     def _announce(self, place: str, line: int, code: str) -> None:
         if self._is_owner() and not self.testing:
             self._send(protocol.Started(place, line, code, self.snapshots.background()))
+
+    def _run_and_watch(self, request: protocol.RunDoctest | protocol.RunTest) -> protocol.Tested:
+        if request.watching == "never":
+            return self._run_test(request)
+        with watching() as watch:
+            reply = self._run_test(request)
+        values = watch.encoded() if request.watching == "always" or not reply.passed else {}
+        return protocol.Tested(reply.passed, reply.message, reply.lack, values)
 
     def _run_test(self, request: protocol.RunDoctest | protocol.RunTest) -> protocol.Tested:
         given = self.environments.get(request.question)

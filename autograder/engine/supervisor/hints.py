@@ -2,9 +2,10 @@
 
 import contextlib
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from autograder.engine.supervisor.suite import Question
+from autograder.engine.protocol import Watching
+from autograder.engine.supervisor.suite import Question, Test
 from refcheck import plain
 from refcheck.evidence import Output
 from refcheck.records import Trial
@@ -13,13 +14,15 @@ T = TypeVar("T")
 
 
 def by_test(question: Question, items: Iterable[T]) -> dict[str, T]:
-    """One item for each test, by its name in the records. An exception test has its function's."""
-    names = (getattr(test.body, "__name__", test.name) for test in question.tests)
-    return dict(zip(names, items, strict=True))
+    """One item for each test, by its name in the records."""
+    return dict(zip(map(_name, question.tests), items, strict=True))
 
 
-def what_to_report(question: Question, trial: Trial) -> Literal["never", "on failure", "always"]:
-    """When an ordinary test is to report its values."""
+def _name(test: Test) -> str:
+    return getattr(test.body, "__name__", test.name)
+
+
+def what_to_report(question: Question, trial: Trial) -> Watching:
     if not question.records.get("watched"):
         return "never"
     return "always" if trial.recording else "on failure"
@@ -27,7 +30,8 @@ def what_to_report(question: Question, trial: Trial) -> Literal["never", "on fai
 
 def keep_values(question: Question, index: int, values: Mapping[str, Any], trial: Trial) -> None:
     """`values` come from the student's process. If they are malformed, there is just no hint."""
-    name = list(by_test(question, question.tests))[index]
     with contextlib.suppress(plain.NotPlain):
         decoded = plain.decode(list(values.values()))
-        trial.outputs[name] = dict(zip(values, map(Output, decoded), strict=True))
+        trial.outputs[_name(question.tests[index])] = dict(
+            zip(values, map(Output, decoded), strict=True)
+        )

@@ -196,6 +196,7 @@ class NotebookRun:
         if again.counts(*failures):
             check.score.verdicts |= score.verdicts
             check.score.trial.failures |= score.trial.failures
+            check.score.trial.outputs |= score.trial.outputs
             self.kept.drop(score, hidden)
             self._reach(check.score, hidden, step)
 

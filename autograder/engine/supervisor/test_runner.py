@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from autograder.engine import protocol
 from autograder.engine.limits import Limits
+from autograder.engine.supervisor import hints
 from autograder.engine.supervisor.reference_checks import MAX_MESSAGE, run_reference_check
 from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep, StoppedStep, explain
 from autograder.engine.supervisor.scoring import QuestionScore, Verdict
@@ -62,7 +63,7 @@ class TestRunner:
                 case = records.Case(score.trial, test.name, test.hidden)
                 verdict = run_reference_check(test, case, self._suite, self._seed, self._exchange)
             else:
-                verdict, first = self._run_ordinary_test(question, index, first, hidden), False
+                verdict, first = self._run_ordinary_test(score, index, first, hidden), False
             if step == self._retries.on_trial:
                 self._retries.end_trial(finished=True)
             if test.hidden == hidden:
@@ -76,16 +77,19 @@ class TestRunner:
         return reply.body
 
     def _run_ordinary_test(
-        self, question: Question, index: int, first: bool, hidden: bool
+        self, score: QuestionScore, index: int, first: bool, hidden: bool
     ) -> Verdict:
+        question, watching = score.question, hints.what_to_report(score.question, score.trial)
         request: protocol.Request
         if isinstance(body := question.tests[index].body, str):
-            request = protocol.RunDoctest(question.key, f"{question.name} {index}", body)
+            request = protocol.RunDoctest(question.key, f"{question.name} {index}", body, watching)
         else:
             source = question.student_source if hidden else question.public_source
-            request = protocol.RunTest(question.key, source, index, first)
+            request = protocol.RunTest(question.key, source, index, first, watching)
         reply = self._session.ask(request, protocol.Tested)
         self._lack = reply.lack
+        if question.tests[index].hidden == hidden:
+            hints.keep_values(question, index, reply.values, score.trial)
         return Verdict(reply.passed, clip(reply.message, MAX_MESSAGE), HIDDEN_FAILURE)
 
 
