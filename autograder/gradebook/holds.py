@@ -26,7 +26,7 @@ class HeldScore:
 
 @dataclass(frozen=True)
 class HoldGroup:
-    """The scores with one cause, in whichever cell each student met it."""
+    """The scores with one cause."""
 
     cause: str
     remedy: str
@@ -34,11 +34,11 @@ class HoldGroup:
 
     @property
     def rows(self) -> list[GradeRow]:
-        return list({each.row.result.student.id: each.row for each in self.members}.values())
+        return [each.row for each in self.members]
 
     def __str__(self) -> str:
         who = listed([row.result.student.label for row in self.rows], inline=True)
-        return " ".join(f"{who}: {self.cause} {self.remedy}".split())
+        return " ".join(f"{who}: {self.cause} Remedy: {self.remedy}".split())
 
 
 def held_scores(rows: Iterable[GradeRow], *, accepted: bool = False) -> list[HeldScore]:
@@ -52,16 +52,9 @@ def by_cause(scores: Iterable[HeldScore]) -> list[HoldGroup]:
     """The commonest first."""
     alike = defaultdict(list)
     for score in scores:
-        alike[_in_any_cell(score.hold.cause), score.hold.remedy].append(score)
-    groups = []
-    for (general, remedy), members in alike.items():
-        first, *others = {each.hold.cause for each in members}
-        groups.append(HoldGroup(general if others else first, remedy, members))
+        alike[score.hold.cause, score.hold.remedy].append(score)
+    groups = (HoldGroup(cause, remedy, members) for (cause, remedy), members in alike.items())
     return sorted(groups, key=lambda group: (-len(group.members), group.cause))
-
-
-def _in_any_cell(cause: str) -> str:
-    return re.sub(r"^Cell \d+", "A cell", cause)
 
 
 def how_to_settle(results: Path) -> str:
@@ -111,5 +104,4 @@ def accept(
 def _mentions(cause: str, words: list[str]) -> bool:
     """Whole words only, so that `torch` does not accept `torchvision`."""
     phrase = r"\s+".join(map(re.escape, words))
-    pattern = re.compile(rf"(?<!\w){phrase}(?!\w)", re.IGNORECASE)
-    return bool(pattern.search(cause) or pattern.search(_in_any_cell(cause)))
+    return bool(re.search(rf"(?i)(?<!\w){phrase}(?!\w)", cause))

@@ -48,7 +48,7 @@ def _hold_notices(grading: Grading) -> list[dict[str, Any]]:
         # If only hidden tests failed, a notice at once would let a student probe their verdicts.
         shown = "visible" if failed_in_public.intersection(hold.questions) else "after_published"
         text = f"{hold.cause}\n\n{_WHAT_TO_DO}"
-        notices.append(_notice("Your notebook needs something that is not here", text, shown))
+        notices.append(_notice("Something was missing or not allowed here", text, shown))
     if grading.holds:
         lines = [*map(explain_hold, grading.holds), _FOR_STAFF]
         notices.append(_notice("For staff: review this score", "\n\n".join(lines), "hidden"))

@@ -19,7 +19,7 @@ def explain_question(question: QuestionResult) -> str:
 
 def explain_hold(hold: Hold) -> str:
     """For staff, on one line."""
-    return " ".join(f"{', '.join(hold.questions)}: {hold.cause} {hold.remedy}".split())
+    return " ".join(f"{', '.join(hold.questions)}: {hold.cause} Remedy: {hold.remedy}".split())
 
 
 def explain_problem(problem: CellProblem) -> str:

@@ -26,8 +26,8 @@ from autograder.model.results import (
 )
 
 
-def lacks(module, cell=4, questions=("q1", "q2")):
-    cause = f"Cell {cell} needs the module {module}, which is not installed here."
+def lacks(module, questions=("q1", "q2")):
+    cause = f"The notebook needs the module {module}, which is not installed here."
     return Hold(questions, cause, f"Install {module} and grade again.")
 
 
@@ -61,17 +61,17 @@ def test_a_held_row_keeps_its_numbers_and_says_why(folder):
     write_grades(folder)
     a, b = read_grades(folder.path).values()
     assert (a["status"], a["q1"], a["total"], a["reason"]) == ("graded", "0", "1", "")
-    assert a["review"] == f"Held on q1, q2: {TORCH.cause} {TORCH.remedy}"
-    assert b["review"] == "Held on q1: Cell 1 reads x;'=1+1 here. Add it."
+    assert a["review"] == f"Held on q1, q2: {TORCH.cause} Remedy: {TORCH.remedy}"
+    assert b["review"] == "Held on q1: Cell 1 reads x;'=1+1 here. Remedy: Add it."
 
 
-def test_one_cause_in_different_cells_is_one_group(folder):
+def test_many_students_with_one_cause_are_one_line(folder):
     for number in range(1, 7):
-        folder.save_result(result(f"s{number}", [lacks("tqdm", number), lacks("tqdm", 9)]))
+        folder.save_result(result(f"s{number}", [lacks("tqdm")]))
     assert [str(group) for group in by_cause(held_scores(grade_rows(folder)))] == [
-        "s1, s2, s3, s4, and 2 more: A cell needs the module tqdm, which is not installed here. "
-        "Install tqdm and grade again.",
-        f"a: {TORCH.cause} {TORCH.remedy}",
+        "s1, s2, s3, s4, and 2 more: The notebook needs the module tqdm, which is not installed "
+        "here. Remedy: Install tqdm and grade again.",
+        f"a: {TORCH.cause} Remedy: {TORCH.remedy}",
     ]
 
 
@@ -96,7 +96,7 @@ def test_an_acceptance_covers_only_what_was_accepted(folder, changed):
 
 
 def test_accepting_by_cause_takes_whole_words_and_can_be_undone(folder):
-    folder.save_result(result("b", [lacks("torch", 7)]))
+    folder.save_result(result("b", [TORCH]))
     folder.save_result(result("c", [lacks("torchvision")]))
     folder.save_result(result("d", [TORCH, lacks("tqdm")]))
     [group] = api.accept(folder.path, cause="Torch")
@@ -153,7 +153,7 @@ def test_older_marks_are_kept_when_a_score_is_accepted(folder):
 def test_export_waits_for_a_held_score(folder, tmp_path):
     book, out = tmp_path / "book.csv", tmp_path / "upload.csv"
     book.write_text("Username,HW Points Grade <Numeric MaxPoints:6>,End-of-Line Indicator\n#a,,#\n")
-    said = re.escape(f"a: {TORCH.cause} {TORCH.remedy}")
+    said = re.escape(f"a: {TORCH.cause} Remedy: {TORCH.remedy}")
     with pytest.raises(api.AutograderError, match=f"(?s){said}.*accept.*--allow-unmarked"):
         api.export(folder.path, book, "HW", out)
     assert not out.exists()

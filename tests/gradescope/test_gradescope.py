@@ -247,3 +247,10 @@ def test_no_solution_travels_with_our_code(ols_bundle):
     carried = [name for name in Bundle.load(ols_bundle).entries if name.startswith("grader/")]
     assert "grader/autograder/engine/supervisor/engine.py" in carried
     assert not [name for name in carried if "starter" in name or "demo" in name]
+
+
+def test_the_student_reads_first_what_was_missing(root):
+    predict = "import sample_bars\ndef predict(X, beta):\n    return sample_bars.show(X @ beta)"
+    student, staff, *_ = run(root, ols_notebook(predict=predict))["tests"]
+    assert student["visibility"] == "visible" and "sample_bars" in student["output"]
+    assert staff["visibility"] == "hidden" and staff["output"].startswith("predict")
