@@ -47,14 +47,28 @@ def rows_of_the_pseudoinverse(X, residuals):
     return [s * np.linalg.norm(row) for row in np.linalg.pinv(X)]
 
 
-@mistake("standard_errors", hint="You divide by n, but fitting uses up degrees of freedom.")
+BY_N = "You divide by n, but fitting uses up degrees of freedom."
+BY_N_MINUS_ONE = "n - 1 suits a mean. Here every column costs a degree of freedom."
+
+
+@mistake("standard_errors", hint=BY_N)
 def divided_by_n(X, residuals):
     return np.sqrt(np.diag(covariance(X, residuals, len(X))))
 
 
-@mistake("standard_errors", hint="n - 1 suits a mean. Here every column costs a degree of freedom.")
+@mistake("standard_errors", hint=BY_N)
+def variance_of_the_residuals(X, residuals):
+    return np.sqrt(np.diag(covariance(X, residuals - residuals.mean(), len(X))))
+
+
+@mistake("standard_errors", hint=BY_N_MINUS_ONE)
 def divided_by_n_minus_one(X, residuals):
     return np.sqrt(np.diag(covariance(X, residuals, len(X) - 1)))
+
+
+@mistake("standard_errors", hint=BY_N_MINUS_ONE)
+def sample_variance_of_the_residuals(X, residuals):
+    return np.sqrt(np.diag(covariance(X, residuals - residuals.mean(), len(X) - 1)))
 
 
 @mistake("standard_errors", hint="n - 2 suits a line, but X can have any number of columns.")

@@ -75,8 +75,8 @@ def level_ignored(n_samples=100, noise_std=1.0):
 
 
 VARIANCE = (
-    "Variance and standard deviation are mixed up. noise_std is a standard deviation: look up "
-    "which of the two your generator takes."
+    "The size of your noise follows the square or the root of noise_std. Variance and standard "
+    "deviation may be mixed up, or noise_std applied twice. Look up what your generator takes."
 )
 
 
@@ -92,7 +92,7 @@ def level_taken_for_variance(n_samples=100, noise_std=1.0):
 
 @mistake(
     "generate_data",
-    hint="One random number was drawn and added to all points. Each point needs its own draw.",
+    hint="One random number is added to all points. Each point needs its own draw.",
 )
 def one_draw_for_all(n_samples=100, noise_std=1.0):
     return line_plus(np.random.normal(0, noise_std), n_samples)
@@ -446,8 +446,8 @@ def ratio_of_variances(y_true, y_pred):
 
 @mistake(
     "r2_score",
-    hint="y_true and y_pred are swapped: your SS_tot measures the spread of the predictions, not "
-    "of the observed values.",
+    hint="Your SS_tot measures the spread of the predictions, not of the observed values. Are "
+    "y_true and y_pred swapped?",
 )
 def arguments_swapped(y_true, y_pred):
     return 1 - squares(y_pred - y_true) / squares(y_pred - y_pred.mean())
