@@ -99,15 +99,16 @@ def is_proven(failed: Mapping[str, Evidence], mistake: Mapping[str, Any]) -> boo
 def compact(value: Any) -> Any:
     """The value if it is small, or else its digests, which are as distinctive as the value."""
     summary = summarise(value)
-    return value if summary.size <= MAX_RECORDED else _digests(value, summary)
+    return value if summary.size <= MAX_RECORDED else digests(value, summary)
 
 
 def in_this_order(value: Any) -> Any:
     """A stand-in that only a table with the same order of rows matches."""
-    return {_DIGEST: _digests(value)[_DIGEST]}
+    return {_DIGEST: digests(value)[_DIGEST]}
 
 
-def _digests(value: Any, summary: Summary | None = None) -> dict[str, str | None]:
+def digests(value: Any, summary: Summary | None = None) -> dict[str, str | None]:
+    """A stand-in that equal values match."""
     if _is_digests(value):
         return dict(value)
     if _is_common(value):
@@ -123,7 +124,7 @@ def _is_digests(value: Any) -> bool:
 def _same(value: Any, other: Any, tolerance: Tolerance) -> bool:
     if not (_is_digests(value) or _is_digests(other)):
         return not difference(value, other, tolerance)
-    first, second = _digests(value), _digests(other)
+    first, second = digests(value), digests(other)
     key = _UNORDERED if _UNORDERED in second and not tolerance.ordered else _DIGEST
     return first.get(key) == second[key]
 

@@ -19,7 +19,9 @@ import numpy as np
 
 from autograder.otter_compat.loading import TEST_FILES, import_module
 from refcheck import plain
-from refcheck.evidence import compact
+from refcheck.evidence import compact, digests
+from refcheck.forms import Table
+from refcheck.value_types import comparable
 
 MAX_VALUES, MAX_AT_ONE_PLACE, MAX_COPIED = 200, 20, 10_000
 _WATCH = "__watch__"
@@ -76,7 +78,9 @@ class Watch:
         for key, value in {id(value): value for value in self._values.values()}.items():
             # A library's object may fail in any way, which must not cost the test its message.
             with suppress(Exception):
-                by_id[key] = plain.encode(compact(value))
+                # To read a table, the grader would have to load its library.
+                is_table = isinstance(comparable(value), Table)
+                by_id[key] = plain.encode(digests(value) if is_table else compact(value))
         return {place: by_id[id(value)] for place, value in self._values.items()}
 
 

@@ -1,6 +1,9 @@
 """Hints, audit and samples for variables, choices and classes under ordinary otter tests."""
 
 import json
+import shutil
+import subprocess
+import sys
 
 import pytest
 from authoring_support import FUNCTION_TESTS, question, write_source
@@ -191,3 +194,17 @@ def test_a_faulty_mark_is_explained(tmp_path, mark, words):
     with pytest.raises(AutograderError) as refusal:
         build(tmp_path)
     assert words in str(refusal.value)
+
+
+def test_on_gradescope_a_hint_is_as_hidden_as_its_test(built, tmp_path):
+    course, assignment = built
+    shutil.unpack_archive(course / "bundles" / "hw.zip", tmp_path / "source")
+    (tmp_path / "submission").mkdir()
+    notebook = fill_in(assignment, sample_cells(assignment, ["joined", "choice"]))
+    (tmp_path / "submission" / "hw.ipynb").write_bytes(notebook)
+    subprocess.run([sys.executable, "-m", "autograder.gradescope.entry", tmp_path], check=True)
+    entries = json.loads((tmp_path / "results" / "results.json").read_bytes())["tests"]
+    visible = "".join(each["output"] for each in entries if each["visibility"] == "visible")
+    assert "Hint: Keep every trip." in visible
+    assert "That is the median." not in visible
+    assert "Hint: That is the median." in json.dumps(entries)
