@@ -93,6 +93,13 @@ class RunTest(Message, frozen=True):
     watching: Watching = "never"
 
 
+class KeepGenerators(Message, frozen=True):
+    """Keep the state of the global random generators under this key, or put it back."""
+
+    key: tuple[str, str]
+    restore: bool = False
+
+
 class TakeSnapshot(Message, frozen=True):
     """Leave a paused copy of this process. Of the earlier copies, keep only these."""
 
@@ -172,6 +179,7 @@ Request = (
     | Check
     | RunDoctest
     | RunTest
+    | KeepGenerators
     | TakeSnapshot
     | WakeSnapshot
 )

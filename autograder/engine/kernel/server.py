@@ -8,7 +8,7 @@ import socket
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,7 +21,11 @@ from autograder.engine.kernel.lacks import find_lack
 from autograder.engine.kernel.shell import NotebookShell
 from autograder.engine.kernel.snapshots import Snapshots
 from autograder.engine.kernel.statements import CellProgress
-from autograder.engine.seeding import seed_global_generators, seed_new_generators
+from autograder.engine.seeding import (
+    keep_global_generators,
+    seed_global_generators,
+    seed_new_generators,
+)
 from autograder.otter_compat.loading import import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
 from autograder.otter_compat.watching import watching
@@ -55,6 +59,7 @@ class Kernel:
         self.calls = CallServer(self.names.get, self._note_error)
         # By question, the `global_env` of its last check.
         self.environments: dict[str, dict[str, Any] | None] = {}
+        self.generators: dict[tuple[str, str], Callable[[], None]] = {}
         self.unbound: set[str] = set()
         self.lack: protocol.Lack | None = None
         # A test is running, so the supervisor expects no statement and no check.
@@ -125,6 +130,12 @@ class Kernel:
                 return protocol.Checked(self.calls.answer(body, self._interim_reply), self.lack)
             case protocol.RunDoctest() | protocol.RunTest():
                 return self._run_and_watch(request)
+            case protocol.KeepGenerators(key, restore):
+                if restore:
+                    self.generators[key]()
+                else:
+                    self.generators[key] = keep_global_generators()
+                return protocol.Ready()
             case protocol.TakeSnapshot(keep):
                 pid = self.snapshots.take(keep)
                 if os.getpid() != self.owner[0]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import random
 import threading
 from collections.abc import Collection
 from typing import NoReturn
@@ -40,7 +39,7 @@ class Snapshots:
         try:
             if self._children() or self._has_threads():
                 return None
-            files, numbers = SavedFiles(self._roots, self._given), random.getstate()
+            files = SavedFiles(self._roots, self._given)
             waiting, waking = os.pipe()
             pid = os.fork()
         except (OSError, MemoryError):
@@ -52,8 +51,6 @@ class Snapshots:
         os.close(waking)
         if os.read(waiting, 1) != _WAKE:
             os._exit(0)
-        # Python seeds `random` afresh in every fork.
-        random.setstate(numbers)
         with contextlib.suppress(OSError):
             return os.getpid() if files.restore() else None
         return None

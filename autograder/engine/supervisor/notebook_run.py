@@ -11,7 +11,8 @@ from autograder.engine import protocol
 from autograder.engine.limits import Limits
 from autograder.engine.supervisor.cell_runner import CellRun, CellRunner, RunAgain
 from autograder.engine.supervisor.hidden_tests import HiddenTests, KeptStates
-from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep
+from autograder.engine.supervisor.purity import Purity, pure_definitions
+from autograder.engine.supervisor.retry_policy import END, RetryPolicy, RunStep
 from autograder.engine.supervisor.schedule import Schedule
 from autograder.engine.supervisor.scoring import QuestionScore
 from autograder.engine.supervisor.session import Session
@@ -22,8 +23,7 @@ from autograder.model.cell_analysis import analyze
 from autograder.model.submission import Cell
 from refcheck.records import Trial
 
-# The cell number of the notebook's end, and the places there and after a cell.
-END = 0
+# The places of a function's second try, and of the checks in a cell's metadata.
 AGAIN, AFTER_CELL = "again", "after"
 
 
@@ -70,6 +70,7 @@ class NotebookRun:
         self.tests = TestRunner(session, retries, plan.suite, plan.limits, plan.seed)
         self.cell_runs: dict[int, CellRun] = {}
         self.checks = {key: LastCheck(self._new_score(key)) for key in plan.questions}
+        self._purity = Purity()
         self._counts: Counter[RunStep] = Counter()
 
     def run(self) -> None:
@@ -120,7 +121,14 @@ class NotebookRun:
             found = self.checks.get(step.question)
             return protocol.Resume(*found.score.public_outcome() if found else ())
 
-        self.kept.before_more_code()
+        if self.kept.has_current and not analyze(cell.source).is_only_a_check:
+            if (defined := pure_definitions(cell.source)) is None:
+                self.kept.before_more_code()
+            else:
+                self.kept.before_pure_code(defined)
+        elif variable := plan.suite.bundle.config.get("seed_variable"):
+            self.kept.before_pure_code([variable])
+        self._purity.note_cell(cell.source)
         seconds = plan.schedule.seconds_for(cell, plan.limits.step_seconds, plan.suite.timeouts)
         given, left_out = plan.schedule.is_given(cell), self.retries.left_out_of(number)
         request = protocol.RunCell(cell.source, given, left_out)
@@ -145,15 +153,22 @@ class NotebookRun:
         self._run_public(score, after, step)
 
     def _run_public(self, score: QuestionScore, indices: list[int], step: RunStep) -> None:
-        if indices:
+        if indices and self._pure_names(score.question, indices, step):
+            self.kept.before_pure_code()
+        elif indices:
             self.kept.before_more_code()
-            self.tests.run(score, indices, step)
+        self.tests.run(score, indices, step)
+
+    def _pure_names(self, question: Question, indices: list[int], step: RunStep) -> set[str] | None:
+        are_calls = all(question.tests[index].is_reference_check for index in indices)
+        return self._purity.uses(question.watched) if are_calls and step.place != AGAIN else None
 
     def _reach(self, score: QuestionScore, hidden: list[int], step: RunStep) -> None:
         """The process is in the state that these hidden tests meet, if no later check comes."""
         self._counts[step] += 1
         if self._waiting is None:
-            self.kept.add(HiddenTests(score, hidden, step, self._counts[step]))
+            pure = self._pure_names(score.question, hidden, step) if hidden else None
+            self.kept.add(HiddenTests(score, hidden, step, self._counts[step], pure=pure))
             return
         for each in self._waiting:
             if (each.check, each.count) == (step, self._counts[step]):

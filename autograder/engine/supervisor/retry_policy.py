@@ -7,6 +7,9 @@ from typing import NamedTuple
 from autograder.engine.limits import Limits
 from autograder.model.results import FailureKind
 
+# The cell number of the tests that run after the last cell.
+END = 0
+
 
 class RunStep(NamedTuple):
     """A statement of a cell, or one test that runs there."""
