@@ -3,7 +3,8 @@
 The records file, `refcheck.json`, lies beside this package:
 
     {"version": 2, "questions": {QUESTION: {
-        "cases": {TEST: [{"arguments": PLAIN, "expected": PLAIN}, ...]},
+        "cases": {TEST: [{"arguments": PLAIN, "expected": PLAIN, "live": [KEY, ...]}, ...]},
+        "results": {TEST: ["None from f()", "an object from m.fit()", ...]},
         "mistakes": {NAME: {"hint": TEXT, "any_cause": BOOL, "varies": [TEST, ...], "failures": {
             TEST: {"step": N, "seen": PLAIN, "outputs": {KEY: PLAIN}}}}}}}}
 
@@ -14,6 +15,7 @@ that its ordinary tests report their values.
 import json
 import re
 import sys
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -126,7 +128,7 @@ class Case:
 
 
 _supervised: ContextVar[Case | None] = ContextVar("supervised", default=None)
-_under_otter: tuple[FrameType, Case] | None = None
+_under_otter: tuple[dict[str, Any], Case] | None = None
 
 
 @contextmanager
@@ -141,31 +143,36 @@ def running(case: Case) -> Iterator[None]:
 
 def current_case() -> Case:
     """Otter tells a test nothing about itself, so its name and question come off the stack."""
-    global _under_otter
     if case := _supervised.get():
         return case
     frame: FrameType | None = sys._getframe(1)
-    test = test_file = None
+    test = None
     while frame:
         if frame.f_globals.get("OK_FORMAT") is False:
             test = frame
-        elif frame.f_code.co_name == "run" and frame.f_globals.get("__name__") == _OTTER_TESTS:
-            test_file = test_file or frame.f_locals["self"]
         frame = frame.f_back
     if test is None:
         # A test cell run by hand in the source notebook, where the function is the solution.
         return Case(Trial(recording=True), "", hidden=False)
-    if _under_otter and _under_otter[0] is test:
-        return _under_otter[1]
+    return case_under_otter(test.f_globals, test.f_code.co_name)
+
+
+def case_under_otter(names: dict[str, Any], name: str) -> Case:
+    """For the test of this name, in the file with these globals."""
+    global _under_otter
     # Otter executes the test file afresh for each check, so new globals mean a new trial.
-    if _under_otter and _under_otter[0].f_globals is test.f_globals:
+    if _under_otter and _under_otter[0] is names:
+        if _under_otter[1].name == name:
+            return _under_otter[1]
         trial = _under_otter[1].trial
     else:
-        trial = _load(test.f_globals["name"])
-        if test_file:
-            hint_after_last_test(test_file, lambda verdicts: for_page(trial.mistake(verdicts)[1]))
-    name = test.f_code.co_name
-    _under_otter = test, Case(trial, name, test.f_globals[name].hidden)
+        trial = _load(names["name"])
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            if frame.f_code.co_name == "run" and frame.f_globals.get("__name__") == _OTTER_TESTS:
+                test_file = frame.f_locals["self"]
+                hint_after_last_test(test_file, lambda passed: for_page(trial.mistake(passed)[1]))
+                break
+    _under_otter = names, Case(trial, name, names[name].hidden)
     return _under_otter[1]
 
 

@@ -20,7 +20,8 @@ from autograder.authoring.markers import EQUIVALENT
 from autograder.authoring.outline import Outline, SourceCell
 from autograder.authoring.settings import OtterSettings
 from autograder.authoring.sources import BuildError, read_folder
-from autograder.model.bundle import CONFIG
+from autograder.model.bundle import CONFIG, MANIFEST, Manifest
+from autograder.model.storage import to_json
 from autograder.model.submission import Submission
 from autograder.otter_compat.assign import assign, message_of, places_in, split_test
 from autograder.otter_compat.test_files import add_checker, checker_code
@@ -94,6 +95,7 @@ def compile_source(
         files = read_folder(out / "student")
         solution = json.loads((out / "autograder" / notebook_name).read_bytes())
     entries[CONFIG] = json.dumps(json.loads(entries[CONFIG]) | settings.ours, indent=2).encode()
+    entries[MANIFEST] = to_json(Manifest(timeouts=outline.timeouts, held_out=settings.held_out))
     if not outline.block("tests"):
         entries["tests/__init__.py"] = b""  # A bundle is known by its tests/ folder.
     release = json.loads(files.pop(notebook_name))

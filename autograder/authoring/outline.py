@@ -1,6 +1,7 @@
 """A source notebook's cells, each with its place among otter's questions and blocks."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,8 @@ class Outline:
     cells: dict[str, SourceCell] = field(default_factory=dict)
     # Each question's settings, in the notebook's order.
     questions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The seconds that each test may take, for the questions that say.
+    timeouts: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def block(self, block: str, question: str | None = None) -> list[SourceCell]:
@@ -90,6 +93,12 @@ def read_outline(path: Path) -> Outline:
     if question:
         start = outline.start_of(question)
         raise BuildError(f"{start}: this question has no raw cell `# END QUESTION`. Add one.")
+    for name in outline.timeouts:
+        if not outline.block("tests", name):
+            raise BuildError(
+                f"{outline.start_of(name)}: `timeout` limits each test of a question, and this "
+                "one has none. Remove it."
+            )
     return outline
 
 
@@ -127,6 +136,14 @@ def _begin_question(outline: Outline, cell: SourceCell) -> str:
         outline.notes.append(
             f"{cell}: an earlier question is also named {name}; they count as one."
         )
+    if "timeout" in settings:
+        seconds = settings.pop("timeout")
+        if type(seconds) not in (int, float) or not 0 < seconds < math.inf:
+            raise BuildError(
+                f"{cell}: `timeout` takes a number of seconds above 0, such as `timeout: 90`, "
+                f"not {seconds!r}."
+            )
+        outline.timeouts[name] = float(seconds)
     outline.notes += ignored_keys(settings, "question", f"{cell} (question {name})")
     outline.questions[name] = settings
     return name

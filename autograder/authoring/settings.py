@@ -1,6 +1,7 @@
 """An assignment's otter settings: the course's defaults, its `config_file` and its own."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ _LOGIN = ("token", "course_id", "assignment_id")
 # Grading settings that are ours, not otter's.
 _OURS = ("gradescope_minutes", "gradescope_memory_mb")
 _FILE_LISTS = ("files", "autograder_files", "student_files")
+HELD_OUT = "held_out_files"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class OtterSettings:
     notes: list[str]
     # Our own grading settings, which otter would drop from the bundle.
     ours: dict[str, Any]
+    # Those of `files` that only hidden reference checks may read.
+    held_out: tuple[str, ...] = ()
 
     @property
     def uses_doctests(self) -> bool:
@@ -85,12 +89,33 @@ def gather_settings(source: Source, outline: Outline) -> OtterSettings:
     for key in ("requirements", "environment"):
         if isinstance(config.get(key), str):
             config[key] = str(_existing(source.folder, config[key], f"{place}: `{key}`"))
+    held_out = _read_files(
+        source.folder, config.pop(HELD_OUT, None) or [], f"{place}: `{HELD_OUT}`"
+    )
+    _refuse_use_by_students(outline, held_out)
     files: dict[str, bytes] = {}
     for key in _FILE_LISTS:
         listed = _read_files(source.folder, config.get(key) or [], f"{place}: `{key}`")
+        listed = {name: data for name, data in listed.items() if name not in held_out}
+        for name, data in held_out.items():
+            if key != "autograder_files" and (copies := [n for n in listed if listed[n] == data]):
+                raise BuildError(f"{place}: `{key}` gives out {copies[0]}, a copy of {name}.")
         config[key] = [name for name in listed if key == "student_files" or name not in files]
         files |= listed
-    return OtterSettings(config, files, notes, ours)
+    # Stock otter has no way to hold files out, but at least does not release these.
+    config["autograder_files"] += held_out
+    return OtterSettings(config, files | held_out, notes, ours, tuple(held_out))
+
+
+def _refuse_use_by_students(outline: Outline, held_out: dict[str, bytes]) -> None:
+    for cell in outline.cells.values():
+        code = re.sub(r"(?m)^\s*#.*", "", cell.text) if cell.kind == "code" else ""
+        for name in held_out if cell.block != "tests" else ():
+            if re.search(rf"""["'](\./)?{re.escape(name)}["']""", code):
+                raise BuildError(
+                    f"{cell} reads {name}, which is held out: only hidden tests can. Have such a "
+                    "test read it and pass the data in, or list it under `files` instead."
+                )
 
 
 def _read_yaml(path: Path, place: str) -> dict[str, Any]:
@@ -107,7 +132,8 @@ def _overlay(config: dict[str, Any], newer: dict[str, Any], place: str) -> None:
     known = settings_class("assignment")
     for key, value in newer.items():
         try:
-            known(require_valid_keys=True).update({key: value})
+            if key != HELD_OUT:
+                known(require_valid_keys=True).update({key: value})
         except Exception as error:
             if str(key) in vars(known):
                 raise BuildError(f"{place}: otter rejects the setting `{key}`. {error}") from error

@@ -108,7 +108,7 @@ def _modules(files: Mapping[str, bytes]) -> dict[str, list[CellAnalysis]]:
 def _course_imports(bundle: Bundle, cells: list[CellAnalysis]) -> set[str]:
     """What the solution and tests import, and the support modules that they or `cells` load."""
     tests = [analyze_test_file(source) for source in bundle.tests.values()]
-    modules = _modules(bundle.support_files)
+    modules = _modules(bundle.files_for_tests)
     loaded = [modules[name][0] for name in files_loaded([*cells, *tests], modules)]
     return set(bundle.manifest.imports).union(*(each.imports for each in [*tests, *loaded]))
 
@@ -121,7 +121,7 @@ def _local_names(bundle: Bundle, work: Submission) -> set[str]:
     """The names that files next to the notebook may be imported by."""
     # As in `%%writefile mine.py`, or among the files of `grader.export`.
     mentioned = re.findall(r"\b\w++\.py\b", code) if ".py" in (code := _code(work)) else []
-    paths = {*bundle.support_files, work.name, *work.files, *mentioned}
+    paths = {*bundle.files_for_tests, work.name, *work.files, *mentioned}
     return {part.removesuffix(".py") for path in paths for part in path.split("/")}
 
 
@@ -161,7 +161,7 @@ def _missing(bundle: Bundle, submissions: Iterable[Submission]) -> dict[str, str
     # Our build records what the tests really imported.
     if not needed:
         needed = {m for source, test in tests.items() if "try:" not in source for m in test.imports}
-    modules = _modules(bundle.support_files)
+    modules = _modules(bundle.files_for_tests)
     lacking = {path: _absent({m for _, m in cells[0].aliases}) for path, cells in modules.items()}
     needed = _absent(needed).union(*(lacking[p] for p in files_loaded(tests.values(), modules)))
     declared, local = _declared_but_not_installed(bundle), _local_names(bundle, Submission(()))

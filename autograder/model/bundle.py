@@ -96,6 +96,8 @@ class Manifest:
     peak_memory_mb: int | None = None
     # Question -> the seconds that each of its tests may take, where the source sets that.
     timeouts: dict[str, float] = field(default_factory=dict)
+    # Files under `files/` that only tests may read.
+    held_out: tuple[str, ...] = ()
 
     @property
     def releases(self) -> list[Release]:
@@ -180,7 +182,13 @@ class Bundle:
 
     @cached_property
     def support_files(self) -> dict[str, bytes]:
-        """What goes beside a submission. The records and `refcheck` stay with the grader."""
+        """What goes beside a submission."""
+        held_out = set(self.manifest.held_out)
+        return {name: data for name, data in self.files_for_tests.items() if name not in held_out}
+
+    @cached_property
+    def files_for_tests(self) -> dict[str, bytes]:
+        """What reference checks find in their folder. The records and `refcheck` are not there."""
         return {
             name.removeprefix("files/"): data
             for name, data in self.entries.items()

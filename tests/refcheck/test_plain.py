@@ -49,9 +49,9 @@ forgeries = st.recursive(
 @given(values)
 def test_values_survive_the_records_file_and_the_protocol(value):
     stored = json.dumps(plain.encode(value, exact=True), allow_nan=False)
-    sent = call_protocol.encode(call_protocol.Called(CallResult(plain.encode(value, binary=True))))
-    received = msgspec.msgpack.decode(sent, type=call_protocol.Called)
-    for copy in json.loads(stored), received.result.value:
+    sent = call_protocol.encode(CallResult(plain.encode(value, binary=True)))
+    received = call_protocol.decode_reply(sent)
+    for copy in json.loads(stored), received.value:
         decoded = plain.decode(copy)
         assert type(decoded) is type(value)
         np.testing.assert_equal(decoded, value)

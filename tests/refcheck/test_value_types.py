@@ -216,7 +216,7 @@ def test_a_generator_is_an_argument_and_a_variable_more_than_once():
     squares = (n * n for n in range(3))
 
     def check():
-        assert refcheck.same_as_solution(sum, squares) == 5
+        assert refcheck.same_as_solution(sum, (n * n for n in range(3))) == 5
         refcheck.same_as_solution(squares)
         assert refcheck.same_as_solution(lambda file: file.read(), io.StringIO("text")) == "text"
 

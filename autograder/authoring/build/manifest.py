@@ -97,6 +97,8 @@ def describe(
         slowest_step_seconds=_coarse(run.slowest_seconds, MIN_SECONDS, last.slowest_step_seconds),
         total_seconds=_coarse(run.total_seconds, MIN_TOTAL_SECONDS, last.total_seconds),
         peak_memory_mb=int(_coarse(run.peak_memory_mb, MIN_MEMORY_MB, last.peak_memory_mb)),
+        timeouts=compiled.outline.timeouts,
+        held_out=compiled.settings.held_out,
     )
 
 

@@ -113,7 +113,11 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     pins_python = bool(settings.config.get("python_version"))
     entries = adapt(compiled.entries | {MANIFEST: to_json(described)}, described, pins_python)
     mentions_refcheck = any("refcheck" in cell.text for cell in outline.block("tests"))
-    uses_refcheck = mentions_refcheck and not settings.uses_doctests
+    uses_refcheck = bool(recorded) or (mentions_refcheck and not settings.uses_doctests)
+    # Only now can they be told what the release holds.
+    questions = engine.suite(Bundle(entries)).questions
+    for key, question in questions.items():
+        entries[f"tests/{key}.py"] += question.ending_for_otter(hidden=True).encode()
 
     def bundle_with(records: Records) -> Bundle:
         files = recording.shipped(records) if uses_refcheck or records else {}
@@ -155,7 +159,9 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         notes.append(f"The untouched release earns points: {', '.join(earned)}.")
     notes += entry_point_notes(bundle)
     if uses_refcheck:
-        release = compiled.release({name: _hidden_remain_code(q) for name, q in questions.items()})
+        release = compiled.release(
+            {n: _hidden_remain_code(q) + q.ending_for_otter(False) for n, q in questions.items()}
+        )
         release |= recording.shipped(recording.public_part(kept, questions))
     else:
         release = compiled.release({})

@@ -31,6 +31,7 @@ def public_part(recorded: Records, questions: Mapping[str, Question]) -> Records
         shown = {test.name for test in questions[name].tests if not test.hidden}
         mistakes = {label: m["public"] for label, m in each["mistakes"].items() if "public" in m}
         public[name] = {"cases": _only(each["cases"], shown), "mistakes": mistakes}
+        public[name]["results"] = _only(each.get("results", {}), shown)
     return public
 
 

@@ -19,6 +19,7 @@ from autograder.engine.supervisor.suite import Question
 from autograder.model.cell_analysis import analyze
 from autograder.model.course import ANSWERS
 from autograder.otter_compat.assign import split_test
+from refcheck.records import CheckError
 
 # A test file defines these itself.
 _RESERVED = ("name", "points", "all_or_nothing", "test_case", "OK_FORMAT")
@@ -155,4 +156,6 @@ def explain_crash(compiled: Compiled, error: BaseException) -> str:
         if cells := compiled.outline.block("tests", question):
             place = str(next((c for c in cells if f"def {function}(" in c.text), cells[0]))
             break
+    if isinstance(error, CheckError):
+        return f"{place}: {error}"
     return f"{place} crashes the grader. {type(error).__name__}: {error}"

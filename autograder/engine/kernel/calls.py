@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from autograder.engine import call_protocol
-from refcheck.calling import as_plain, call_function
+from autograder.engine.call_protocol import decode_request, encode
+from refcheck.calling import Call, CallResult
+from refcheck.host import Host
 
 
 class CallServer:
@@ -14,15 +15,22 @@ class CallServer:
         self, find: Callable[[str], Any], on_error: Callable[[BaseException], None]
     ) -> None:
         self.find, self.on_error = find, on_error
+        self._host = Host(find, on_error)
 
     def answer(self, body: bytes, exchange: Callable[[bytes], bytes]) -> bytes:
         """`exchange` sends an interim reply, and returns the supervisor's next request."""
-        request = call_protocol.decode_request(body)
-        value = self.find(request.name)
-        if isinstance(request, call_protocol.Call):
-            result = call_function(value, request.arguments, request.draws, self.on_error)
-            return call_protocol.encode(call_protocol.Called(result))
-        found = call_protocol.GotValue(
-            callable(value), None if callable(value) else as_plain(value)
-        )
-        return call_protocol.encode(found)
+
+        def call_back(reply: CallResult) -> Call:
+            # The test's function may itself use the student's objects before it returns.
+            while (request := decode_request(exchange(encode(reply)))).action not in _ANSWERS:
+                reply = self._host.answer(request, call_back)
+            return request
+
+        request = decode_request(body)
+        if request.action == "fetch":
+            # Each test begins so, and has no use for the last one's objects.
+            self._host = Host(self.find, self.on_error)
+        return encode(self._host.answer(request, call_back))
+
+
+_ANSWERS = ("return", "raise")

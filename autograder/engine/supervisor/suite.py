@@ -6,15 +6,17 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from autograder.engine.supervisor import reference_tests
 from autograder.errors import UsageError
 from autograder.model.bundle import RECORDS, Bundle
 from autograder.model.cell_analysis import analyze_test_file
 from autograder.otter_compat.test_files import ParsedTestFile
 from refcheck import records
+from refcheck.running import Released
 
 # Methods whose results are final only once matplotlib has drawn the figure.
 _DRAWN_STATE = re.compile(r"get_(facecolor|edgecolor|window_extent|tightbbox|position|offset_text)")
@@ -32,6 +34,7 @@ class Test:
     parameters: tuple[str, ...]
     # A reference check, which runs in the supervisor. Otter tests run in the student's process.
     is_reference_check: bool
+    released: Released = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,21 +68,42 @@ class Question:
             {name for test in self.tests if test.is_reference_check for name in test.parameters}
         )
 
+    def ending_for_otter(self, hidden: bool) -> str:
+        """Code for the end of its test file, which holds the hidden tests or not."""
+        tests = [t for t in self.tests if t.is_reference_check and (hidden or not t.hidden)]
+        released = self.tests[0].released if tests else {}
+        return reference_tests.ending_for_otter((test.name for test in tests), released)
+
 
 class TestSuite:
     def __init__(self, bundle: Bundle, workspace: Path) -> None:
         """The support files are copied under `workspace`, which the caller removes."""
         self.bundle = bundle
         self._folder = workspace / f"support-{bundle.digest[:16]}"
-        for name, data in bundle.support_files.items():
-            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self._folder / name).write_bytes(data)
+        # Public tests must do without held-out files, as they do for students.
+        suffix = "-held-out" if bundle.manifest.held_out else ""
+        self._folder_for_hidden = self._folder.with_name(self._folder.name + suffix)
+        folders = {
+            self._folder: bundle.support_files,
+            self._folder_for_hidden: bundle.files_for_tests,
+        }
+        for folder, files in folders.items():
+            folder.mkdir(parents=True, exist_ok=True)
+            for name, data in files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(data)
         try:
             recorded = records.parse(data) if (data := bundle.entries.get(RECORDS, b"")) else {}
         except (records.CheckError, ValueError, KeyError, TypeError) as error:
             raise UsageError(f"{RECORDS} in {bundle.label} is unusable: {error}") from error
+        self._with_refcheck = reference_tests.modules_with_refcheck(bundle.files_for_tests)
         self.questions = {key: self._parse(key, recorded) for key in bundle.tests}
         self.watched = sorted({name for each in self.questions.values() for name in each.watched})
+        release = reference_tests.Release(bundle.manifest.release if self.watched else ())
+        for key, question in self.questions.items():
+            released = release.of(key, question.watched, self.watched)
+            tests = tuple(replace(test, released=released) for test in question.tests)
+            self.questions[key] = replace(question, tests=tests)
         self.needs_drawing = any(map(_DRAWN_STATE.search, bundle.tests.values()))
         cells = (cell for release in bundle.manifest.releases for cell in release.cells)
         self.given = {cell.source.strip() for cell in cells if cell.kind == "code"}
@@ -91,32 +115,30 @@ class TestSuite:
         }
 
     @contextlib.contextmanager
-    def beside_support_files(self) -> Iterator[None]:
+    def beside_support_files(self, hidden: bool = False) -> Iterator[None]:
         """Tests that run here read our own copy, which no submission can alter."""
-        if not self.bundle.support_files:
-            yield
-            return
-        folder = str(self._folder)
+        folder = str(self._folder_for_hidden if hidden else self._folder)
         with contextlib.chdir(folder):
             sys.path.insert(0, folder)
             try:
                 yield
             finally:
                 sys.path.remove(folder)
-                for name in self.bundle.support_files:
+                for name in self.bundle.files_for_tests:
                     module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
                     if str(getattr(sys.modules.get(module), "__file__", "")).startswith(folder):
                         del sys.modules[module]
 
     def _parse(self, key: str, recorded: dict[str, Any]) -> Question:
-        source, path = self.bundle.tests[key], f"tests/{key}.py"
+        source = self.bundle.tests[key].partition(reference_tests.FOR_OTTER)[0]
+        path = f"tests/{key}.py"
         try:
             with self.beside_support_files():
                 test_file = ParsedTestFile(source, path)
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise UsageError(f"{path} in {self.bundle.label} does not load: {cause}") from error
-        tests = tuple(map(_read_test, test_file.test_cases))
+        tests = tuple(_read_test(case, self._with_refcheck) for case in test_file.test_cases)
         outside = {test.name for test in tests if test.is_reference_check}
         hidden = {test.body.__name__ for test in tests if test.hidden and callable(test.body)}
         return Question(
@@ -131,11 +153,13 @@ class TestSuite:
         )
 
 
-def _read_test(case: Any) -> Test:
+def _read_test(case: Any, with_refcheck: set[str]) -> Test:
     function: Any = case.body if callable(case.body) else None
     parameters = tuple(inspect.signature(function).parameters) if function else ()
     is_reference_check = (
-        bool(function) and "refcheck" in function.__code__.co_names and "env" not in parameters
+        bool(function)
+        and "env" not in parameters
+        and reference_tests.reaches(function, with_refcheck)
     )
     return Test(
         function.__name__ if is_reference_check else case.name,
