@@ -4,6 +4,7 @@ import compileall
 import math
 import os
 import platform
+import random
 import re
 import shutil
 import statistics
@@ -22,7 +23,8 @@ from benchmarks.classes import write_class
 from benchmarks.ours import AUTOGRADER, median_seconds
 from benchmarks.peers import BIN, run, timed
 
-PARTS = ("ols", "pandas", "confinement", "commands", "report", "scale")
+PARTS = ("ols", "pandas", "wrong", "confinement", "commands", "report", "scale")
+SLOW_WORK = "import time\nwhile time.process_time() < 5: pass\n"
 CORES = available_cores()
 
 
@@ -84,6 +86,26 @@ class Bench:
 
     def pandas(self):
         self.against_peers("trips", "pandas", PEERS)
+
+    def wrong(self):
+        """Notebooks whose every answer is a known mistake, against right ones."""
+        ols, chance = self.built["ols"], random.Random(0)
+        questions = [question.name for question in ols.untouched]
+        for label, size, first in ("`ols`", self.size // 3, ""), ("5 s of work", 1, SLOW_WORK):
+            folders = [self.folder / f"{size}-{kind}" for kind in ("right", "wrong")]
+            for folder, wrong in zip(folders, ((), questions), strict=True):
+                folder.mkdir()
+                for number in range(size):
+                    cells = sample_cells(ols, wrong, chance.choice)
+                    key = next(iter(cells))
+                    cells[key] = f"# {number}\n{first}{cells[key]}"
+                    (folder / f"sample{number}.ipynb").write_bytes(fill_in(ols, cells))
+            out = self.folder / "results"
+            rounds = [
+                [ours.grade(self.bundle("ols"), f, out)[0] for f in folders] for _ in range(3)
+            ]
+            right, wrong = map(statistics.median, zip(*rounds, strict=True))
+            show(f"{size} wrong, {label}", f"{wrong:.1f} s", f"{wrong / right:.2f}x right ones")
 
     def confinement(self):
         *_, notebooks = self.grade("ols", self.size)

@@ -46,7 +46,8 @@ def _hold_notices(grading: Grading) -> list[dict[str, Any]]:
     notices = []
     for hold in grading.holds:
         # If only hidden tests failed, a notice at once would let a student probe their verdicts.
-        shown = "visible" if failed_in_public.intersection(hold.questions) else "after_published"
+        is_public = not hold.hidden and failed_in_public.intersection(hold.questions)
+        shown = "visible" if is_public else "after_published"
         text = f"{hold.cause}\n\n{_WHAT_TO_DO}"
         notices.append(_notice("Something was missing or not allowed here", text, shown))
     if grading.holds:

@@ -89,6 +89,8 @@ class Hold:
     cause: str
     # What the instructor can do about it.
     remedy: str
+    # Only a hidden test met it, so it is as secret as that test's verdict.
+    hidden: bool = False
 
 
 @dataclass(frozen=True)

@@ -263,6 +263,13 @@ def test_snapshots_are_given_up_before_they_cost_the_notebook_its_memory(grade):
     assert (lost(grading), grading.problems) == (set(), ())
 
 
+def test_a_second_run_that_lacks_the_time_is_no_silent_zero(grade):
+    thread = "import threading, time\nthreading.Thread(target=time.sleep, args=[99]).start()"
+    cells = thread, "total = time.sleep(0.75) or 6", "time.sleep(0.35)", CHECK, "total = 0"
+    (hold,) = grade(*cells, limits=Limits(step_seconds=2, submission_seconds=2.2)).holds
+    assert "second run" in hold.cause
+
+
 def test_a_wrong_answer_runs_the_notebook_once(ols, starts):
     assert lost(ols(r2_score=WRONG_R2, predict=f"{PREDICT} + 1", after=["1 / 0"]))
     assert len(starts) == 1

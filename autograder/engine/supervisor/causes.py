@@ -91,26 +91,31 @@ def with_cause(
     return replace(result, cases=cases, attempted=True)
 
 
-def lacks_of(score: QuestionScore, failed: Iterable[Statement]) -> list[Lack]:
-    """What was lacking in these statements, or in the question's own tests."""
-    lacks = [each.lack for each in failed if each.lack]
-    source = score.question.test_file.source
-    for index, verdict in sorted(score.verdicts.items()):
+def lacks_of(score: QuestionScore, failed: Iterable[Statement]) -> list[tuple[Lack, bool]]:
+    """What these statements or the question's tests lacked, and whether only a hidden test did."""
+    lacks = [(each.lack, False) for each in failed if each.lack]
+    tests, source = score.question.tests, score.question.test_file.source
+    for index in sorted(score.verdicts, key=lambda index: tests[index].hidden):
+        lack = score.verdicts[index].lack
         # A test that names a file either expects the answer to write it, or knows it to be absent.
-        if (lack := verdict.lack) and not (lack.kind == "file" and lack.name in source):
+        if not lack or (lack.kind == "file" and lack.name in source):
+            continue
+        if not tests[index].hidden:
+            lacks.append((lack, False))
+        elif all(other.kind != lack.kind for other, _ in lacks):
             # Its name could quote a hidden input.
-            lacks.append(Lack(lack.kind) if score.question.tests[index].hidden else lack)
-    named = {lack.kind for lack in lacks if lack.name}
-    return [lack for lack in lacks if lack.name or lack.kind not in named]
+            lacks.append((Lack(lack.kind), True))
+    return lacks
 
 
-def holds(lacks: Mapping[str, Iterable[Lack]]) -> tuple[Hold, ...]:
+def holds(lacks: Mapping[str, Iterable[tuple[Lack, bool]]]) -> tuple[Hold, ...]:
     """`lacks` are by question."""
-    questions: dict[tuple[str, str], dict[str, None]] = {}
+    questions: dict[tuple[str, str, bool], dict[str, None]] = {}
     for question, each in lacks.items():
-        for lack in each:
-            questions.setdefault(_words(lack), {})[question] = None
-    return tuple(Hold(tuple(names), *words) for words, names in questions.items())[:MAX_HOLDS]
+        for lack, hidden in each:
+            questions.setdefault((*_words(lack), hidden), {})[question] = None
+    found = (Hold(tuple(names), *words) for words, names in questions.items())
+    return tuple(sorted(found, key=lambda hold: hold.hidden)[:MAX_HOLDS])
 
 
 def _words(lack: Lack) -> tuple[str, str]:

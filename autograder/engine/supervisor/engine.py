@@ -138,8 +138,8 @@ class Engine(AbstractContextManager["Engine"]):
                     check.score, run.cells.statements, check.statements
                 )
                 lacks[result.name] = causes.lacks_of(check.score, failed)
-                if len(check.score.verdicts) < len(result.cases) and not runs.stops:
-                    lacks[result.name].append(Lack("time"))
+                if result.name in runs.cut_short:
+                    lacks[result.name].append((Lack("time"), True))
                 result = causes.with_cause(
                     result, failed, problems, lambda n: schedule.is_given(schedule.cells[n])
                 )

@@ -32,7 +32,8 @@ class GradingRuns:
         self.cell_runs: dict[int, CellRun] = {}
         self.peak_memory_mb = 0
         self.seconds = self.slowest_seconds = 0.0
-        self.stops = 0
+        # The questions whose hidden tests needed a second run, for which too little time was left.
+        self.cut_short: set[str] = set()
 
     def run(self) -> NotebookRun:
         while not self._shown:
@@ -65,9 +66,16 @@ class GradingRuns:
                 pass
             except ProcessStopped as stop:
                 self._record_stop(run, stop.kind)
+                if waiting and stop.kind is FailureKind.TIMEOUT and self._is_cut_short(session):
+                    self.cut_short |= {w.score.question.name for w in waiting if w.are_waiting}
         self.seconds = max(self.seconds, session.seconds)
         self.slowest_seconds = max(self.slowest_seconds, session.slowest_seconds)
         self._furthest = max(run, self._furthest or run, key=NotebookRun.progress)
+
+    def _is_cut_short(self, session: Session) -> bool:
+        """Whether a cell was stopped before its own limit."""
+        is_cell = bool(session.step and not session.step.question)
+        return is_cell and session.step_seconds < self.plan.limits.step_seconds
 
     def _record_stop(self, run: NotebookRun, kind: FailureKind) -> None:
         session = run.session
@@ -76,7 +84,6 @@ class GradingRuns:
         self._may_fork &= kind is not FailureKind.CRASH and not session.is_our_work
         if not session.step or (session.is_our_work and (had_snapshots or self._shown is run)):
             return
-        self.stops += 1
         step, stop = run.cells.blame(session.step, kind)
         suspects = list(run.cells.suspects(step, kind, self._is_needed))
         self._retries.record_stop(step, stop, suspects)

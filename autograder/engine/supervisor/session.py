@@ -24,6 +24,10 @@ class Session:
     def seconds(self) -> float:
         return self.connection.seconds
 
+    @property
+    def step_seconds(self) -> float:
+        return self.seconds - self._started
+
     def begin(self, step: RunStep, allowance: Allowance, used: float = 0.0) -> None:
         self.step, self.is_our_work = step, False
         self.allowance, self._started = allowance, self.seconds - used
@@ -47,5 +51,5 @@ class Session:
             data = self.connection.exchange(sent, self._started + seconds, deadline)
         finally:
             self.budget.spend(self.seconds - before)
-        self.slowest_seconds = max(self.slowest_seconds, self.seconds - self._started)
+        self.slowest_seconds = max(self.slowest_seconds, self.step_seconds)
         return protocol.decode_reply(data)
