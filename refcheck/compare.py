@@ -8,10 +8,12 @@ import numpy as np
 
 from . import sparse_values
 from .cells import as_float
-from .differences import Difference, Tolerance
-from .forms import NUMERIC, Array, Column, Opaque, Scalar, Sparse, Table, Unordered
+from .differences import WRONG_KIND, Difference, Tolerance
+from .forms import Array, Column, Opaque, Scalar, Sketch, Sparse, Table, Unordered
 from .row_matching import ColumnPair, unmatched
+from .sequences import as_column, as_numbers, item_of, length_of, shape_of
 from .showing import count, kind_of, rounded, show
+from .sketches import sketch_difference
 from .table_differences import MAX_FACTOR, MAX_SURPLUS, table_difference
 from .value_types import comparable
 
@@ -19,7 +21,6 @@ __all__ = ["RETURNED_NONE", "Array", "Difference", "Tolerance", "difference", "r
 
 RETURNED_NONE = Difference("The result is None. Is a `return` missing?")
 WRONG_VALUE = Difference("The result has the wrong value.")
-WRONG_KIND = "The result is the wrong kind of value."
 ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"]
 
 
@@ -27,14 +28,15 @@ def difference(actual: Any, expected: Any, tolerance: Tolerance) -> Difference |
     with np.errstate(all="ignore"):
         got, wanted = comparable(actual), comparable(expected)
         if tolerance.ordered is False and not isinstance(wanted, tuple):
-            items, wanted_items = _column(got), _column(wanted, labelled=False)
+            items, wanted_items = as_column(got), as_column(wanted, labelled=False)
             if items is not None and wanted_items is not None and not _holds_tables(wanted):
                 return _members_difference(items, wanted_items, tolerance)
         return _difference(actual, expected, tolerance, (got, wanted))
 
 
 def _holds_tables(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(comparable(each), Table) for each in value)
+    forms = map(comparable, value) if isinstance(value, list) else ()
+    return any(isinstance(form, Table | Sketch) for form in forms)
 
 
 def _difference(
@@ -45,6 +47,8 @@ def _difference(
     if actual is None and expected is not None:
         return RETURNED_NONE
     got, wanted = forms or (comparable(actual), comparable(expected))
+    if isinstance(wanted, Sketch):
+        return sketch_difference(actual, wanted)
     if isinstance(wanted, Table) and not wanted.is_array:
         has_labels = any(field.role == "index" for field in wanted.fields)
         if isinstance(got, Table) and (not got.is_array or (has_labels and got.row_numbers)):
@@ -52,7 +56,7 @@ def _difference(
     elif isinstance(wanted, Sparse) or isinstance(got, Sparse):
         return _sparse_difference(got, wanted, tolerance)
     elif isinstance(wanted, set | Unordered):
-        items = Column.of(got) if isinstance(got, set) else _column(got)
+        items = Column.of(got) if isinstance(got, set) else as_column(got)
         if items is not None and (isinstance(got, set | Unordered) or type(wanted) is Unordered):
             return _members_difference(items, Column.of(wanted), tolerance)
     elif isinstance(wanted, dict):
@@ -80,26 +84,26 @@ def _array_difference(
     actual: Any, expected: Any, got: Any, wanted: Any, tolerance: Tolerance
 ) -> Difference | None:
     """For numbers and for sequences, which may be written as lists, arrays or columns."""
-    shape = None if isinstance(wanted, tuple) else _shape(wanted, exact=True)
-    if shape is not None and (got_shape := _shape(got)) is not None:
+    shape = None if isinstance(wanted, tuple) else shape_of(wanted, exact=True)
+    if shape is not None and (got_shape := shape_of(got)) is not None:
         if got_shape == shape:
-            return _numeric_difference(_numbers(got), _numbers(wanted), tolerance)
+            return _numeric_difference(as_numbers(got), as_numbers(wanted), tolerance)
         kinds = [f"an array of shape {each}" if each else "a number" for each in (shape, got_shape)]
         detail = f"The result has the wrong shape: it should be {kinds[0]}, not {kinds[1]}."
         return Difference("The result has the wrong shape.", detail)
-    length = _length(wanted)
-    if length is None or length != _length(got):
+    length = length_of(wanted)
+    if length is None or length != length_of(got):
         return _wrong_kind(actual, expected)
     places: Any = range(length)
     if not (isinstance(got, list | tuple) and isinstance(wanted, list | tuple)):
-        items, wanted_items = _column(got), _column(wanted)
+        items, wanted_items = as_column(got), as_column(wanted)
         if items is not None and wanted_items is not None:
             same = ColumnPair(items, wanted_items, tolerance, _difference).same_in_order()
             if same.all():
                 return None
             places = [int(np.argmin(same))]
     for place in places:
-        part, wanted_part = _item(got, place), _item(wanted, place)
+        part, wanted_part = item_of(got, place), item_of(wanted, place)
         if found := _difference(part, wanted_part, tolerance):
             name = f"the item at index {place} of"
             if isinstance(wanted, tuple) and 1 < length <= len(ORDINALS):
@@ -118,72 +122,6 @@ def _within(name: str, found: Difference, actual: Any, expected: Any) -> Differe
             detail = f"The result should be {kind}, not None."
     detail = re.sub("[Tt]he result", lambda _: f"{name} the result", detail, count=1)
     return Difference(found.general, detail[0].upper() + detail[1:], found.shows_values)
-
-
-def _length(form: Any) -> int | None:
-    if isinstance(form, Table):
-        return form.rows
-    return len(form) if isinstance(form, list | tuple | np.ndarray | Column) else None
-
-
-def _item(form: Any, place: int) -> Any:
-    if isinstance(form, Table):
-        row = [column.cell(place) for column in form.data()]
-        return row[0] if form.is_series else row
-    return form.cell(place) if isinstance(form, Column) else form[place]
-
-
-def _column(form: Any, labelled: bool = True) -> Column | None:
-    """A sequence of one dimension as a column."""
-    if isinstance(form, Table):
-        return form.fields[-1].column if form.is_array or (labelled and form.is_series) else None
-    if isinstance(form, np.ndarray):
-        return Column(form) if form.ndim == 1 else None
-    if isinstance(form, list | tuple):
-        return Column.of(form)
-    return form if isinstance(form, Column) else None
-
-
-def _shape(form: Any, exact: bool = False) -> tuple[int, ...] | None:
-    """Its shape if it is a number or a grid of them, found without making an array of it.
-
-    With `exact`, numbers that a float would only approximate do not count.
-    """
-    if isinstance(form, int | Fraction):
-        return () if not exact or (isinstance(form, int) and abs(form) < 2**63) else None
-    if isinstance(form, float | complex):
-        return ()
-    if isinstance(form, np.ndarray):
-        return form.shape if form.dtype.kind in NUMERIC else None
-    if isinstance(form, Table | Column):
-        columns = form.data() if isinstance(form, Table) else [form]
-        if not columns or any(column.numbers() is None for column in columns):
-            return None
-        is_flat = isinstance(form, Column) or form.is_series
-        return (len(columns[0]),) if is_flat else (len(columns[0]), len(columns))
-    if not isinstance(form, list | tuple):
-        return None
-    if set(map(type, form)) <= {float, bool}:
-        return (len(form),)
-    first = _shape(comparable(form[0]), exact)
-    if first is None or any(_shape(comparable(item), exact) != first for item in form[1:]):
-        return None
-    return (len(form), *first)
-
-
-def _numbers(form: Any) -> Array:
-    if isinstance(form, Table):
-        columns = [column.values for column in form.data()]
-        return np.asarray(columns[0]) if form.is_series else np.column_stack(columns)
-    if isinstance(form, list | tuple) and not set(map(type, form)) <= {float, bool}:
-        items = [
-            item if type(item) is int and abs(item) < 2**63 else _numbers(comparable(item))
-            for item in form
-        ]
-        return np.asarray(items)
-    if isinstance(form, int | Fraction) and _shape(form, exact=True) is None:
-        return np.asarray(as_float(form))
-    return np.asarray(form.values if isinstance(form, Column) else form)
 
 
 def _wrong_kind(actual: Any, expected: Any) -> Difference:
@@ -255,11 +193,11 @@ def _members_difference(got: Column, wanted: Column, tolerance: Tolerance) -> Di
 
 
 def _sparse_difference(got: Any, wanted: Any, tolerance: Tolerance) -> Difference | None:
-    shapes = [form.shape if isinstance(form, Sparse) else _shape(form) for form in (got, wanted)]
+    shapes = [form.shape if isinstance(form, Sparse) else shape_of(form) for form in (got, wanted)]
     if shapes[0] != shapes[1]:
         return _wrong_kind(got, wanted)
     matrices = [
-        form if isinstance(form, Sparse) else sparse_values.from_dense(_numbers(form))
+        form if isinstance(form, Sparse) else sparse_values.from_dense(as_numbers(form))
         for form in (got, wanted)
     ]
     found = _numeric_difference(*sparse_values.aligned(*matrices), tolerance)

@@ -1,9 +1,10 @@
 """The check that compares a result with the solution's."""
 
 import math
+from dataclasses import astuple
 from typing import Any
 
-from . import refusals
+from . import plain, refusals, sketches
 from .compare import Tolerance, difference
 from .failing import fail, labelled, with_call
 from .records import CheckError
@@ -38,7 +39,11 @@ def same_as_solution(
         return value
 
     actual, expected = step.actual_and_expected(observe)
-    if found := difference(actual, expected, tolerance):
+    if step.case.trial.recording:
+        record = step.case.trial.records["cases"][step.case.name][-1]
+        if sketches.is_large(record["expected"]):
+            record["tolerance"] = plain.encode(astuple(tolerance))
+    elif found := difference(actual, expected, tolerance):
         text = with_call(step.case, found.detail or found.general)
         if not found.shows_values:
             text += f"\n{labelled('Expected:', expected)}\n{labelled('Got:     ', actual)}"

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+WRONG_KIND = "The result is the wrong kind of value."
+
 
 @dataclass(frozen=True)
 class Tolerance:

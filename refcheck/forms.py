@@ -112,3 +112,21 @@ class Sparse:
     shape: tuple[int, ...]
     places: tuple[Array, ...]
     values: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Enough of a large value to check an answer against it: see `sketches`."""
+
+    kind: str
+    start: str
+    # "table", "dict", "set", or an array's shape.
+    layout: Any
+    # Each column's name, its role, and whether its numbers are integers.
+    columns: list[tuple[Any, Any, bool]]
+    rows: int
+    # The fields of the `Tolerance` for which it was made.
+    tolerance: tuple[Any, ...]
+    parities: dict[Any, Array]
+    digests: dict[Any, str]
+    products: list[float]

@@ -6,6 +6,7 @@ Decoding trusts nothing, and builds only what `value_types` lists.
 import itertools
 import math
 import numbers
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from . import arrays
 from .forms import NotPlain, Opaque, Unordered
-from .value_types import BY_TAG, ValueType, type_of
+from .value_types import BY_TAG, MAX_HASHING_SECONDS, SLOW_KEYS, ValueType, type_of
 
 __all__ = ["NotPlain", "Opaque", "decode", "encode"]
 
@@ -143,7 +144,7 @@ def decode(data: object, *, object_hook: Hook | None = None) -> Any:
 class _Decoder(_Budget):
     def __init__(self, object_hook: Hook | None) -> None:
         super().__init__()
-        self.object_hook = object_hook
+        self.object_hook, self.hashing_seconds = object_hook, 0.0
 
     def visit(self, item: Any, depth: int) -> Any:
         self.spend(1, len(item) if type(item) is str else 0, depth)
@@ -156,7 +157,7 @@ class _Decoder(_Budget):
             self.items += 1
             parts = self.visit(data, depth + 1 if isinstance(data, dict) else depth)
             self.spend_on(kind, parts)
-            return kind.build(parts)
+            return self._build_hashed(kind, parts) if kind.is_hashed else kind.build(parts)
         match tag, data:
             case "int", str(digits):
                 self.spend(0, len(digits))
@@ -184,6 +185,16 @@ class _Decoder(_Budget):
             case "opaque", str(description):
                 return Opaque(description[:200])
         raise NotPlain("malformed data")
+
+    def _build_hashed(self, kind: ValueType, parts: list[Any]) -> Any:
+        if len(parts) < 20 and kind.tag in ("dict", "set"):
+            return kind.build(parts)
+        started = time.thread_time()
+        value = kind.build(parts)
+        self.hashing_seconds += time.thread_time() - started
+        if self.hashing_seconds > 2 * MAX_HASHING_SECONDS:
+            raise NotPlain(SLOW_KEYS)
+        return value
 
     def _structured(self, ndim: int, fields: dict[str, Any]) -> Any:
         (shape,) = {field.shape[:ndim] for field in fields.values()}

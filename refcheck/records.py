@@ -187,11 +187,23 @@ def parse(data: bytes) -> dict[str, Any]:
     if stored["version"] > VERSION:
         raise CheckError(f"{PATH.name} was written by a newer version. Upgrade to read it.")
     questions = dict(stored["questions"])
+    if "shared" in stored:
+        questions = _unshared(questions, stored["shared"])
     if stored["version"] == 1:
         for each in questions.values():
             for mistake in each["mistakes"].values():
                 mistake["failures"] = {t: _upgraded(old) for t, old in mistake["failures"].items()}
     return questions
+
+
+def _unshared(data: Any, shared: list[Any]) -> Any:
+    """A long text or list is stored once, and its place holds {"shared": INDEX}."""
+    match data:
+        case {"shared": int(index)}:
+            return shared[index]
+        case dict():
+            return {key: _unshared(part, shared) for key, part in data.items()}
+    return [_unshared(part, shared) for part in data] if isinstance(data, list) else data
 
 
 def _upgraded(failure: dict[str, Any]) -> dict[str, Any]:

@@ -8,12 +8,12 @@ import numpy as np
 
 from . import plain
 from .differences import Tolerance
-from .forms import Array, Column, Sparse, Table
+from .forms import Column, Sparse, Table
 from .showing import name_of, show
 from .table_differences import label
 from .value_types import comparable
 
-# Beside ordinary numbers, one of this size is what rounding leaves of a zero.
+# In an array, a number that is this share of the largest is what rounding leaves of a zero.
 ROUNDED_ZERO = 1e-19, 1e-14
 
 ONLY_NONE = (
@@ -65,6 +65,8 @@ def has_row_order(value: Any) -> bool:
 def _forms(value: Any) -> Iterator[Any]:
     """The value and all its parts but text, as they are compared."""
     form = comparable(value)
+    if isinstance(form, list) and set(map(type, form)) == {float}:
+        form = np.array(form)
     yield form
     parts: Any = ()
     if isinstance(form, Table):
@@ -82,14 +84,14 @@ def _forms(value: Any) -> Iterator[Any]:
 
 
 def _tiny_number(forms: list[Any], atol: float) -> float:
-    scalars = [abs(form) for form in forms if isinstance(form, float | complex)]
-    scalars += [float(abs(form)) for form in forms if isinstance(form, Fraction) and abs(form) < 1]
-    found: list[Array] = [np.array(scalars)]
-    found += [
-        np.abs(f).ravel() for f in forms if isinstance(f, np.ndarray) and f.dtype.kind in "fc"
-    ]
-    sizes = np.concatenate(found)
-    tiny = sizes[(sizes > 0) & (sizes <= atol)]
-    if (sizes > atol).any():
-        tiny = tiny[(tiny < ROUNDED_ZERO[0]) | (tiny > ROUNDED_ZERO[1])]
-    return float(tiny.max(initial=0))
+    found = [0.0]
+    for form in forms:
+        if isinstance(form, float | complex | Fraction) and abs(form) <= atol:
+            found.append(float(abs(form)))
+        elif isinstance(form, np.ndarray) and form.dtype.kind in "fc":
+            sizes = np.abs(form[np.isfinite(form)])
+            low, high = float(sizes.max(initial=0)) * np.array(ROUNDED_ZERO)
+            found.append(
+                float(sizes[(sizes <= atol) & ((sizes < low) | (sizes > high))].max(initial=0))
+            )
+    return max(found)

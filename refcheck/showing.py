@@ -1,5 +1,6 @@
 """Values in a few words or lines, at a cost that does not grow with their size."""
 
+import contextlib
 import itertools
 import reprlib
 from fractions import Fraction
@@ -11,7 +12,7 @@ from .forms import NUMERIC, Array, Column, Field, Scalar, Sparse, Table
 from .value_types import comparable, type_of
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 6, 8, 24
-MAX_ITEMS = 12
+MAX_ITEMS, MAX_TEXT = 12, 1000
 
 
 def count(number: int, noun: str) -> str:
@@ -83,7 +84,7 @@ class _Brief(reprlib.Repr):
         own: type = type(x)
         found = type_of(own)
         if found and found.show:
-            return found.show(x)[: self.maxother]
+            return found.show(x)[:MAX_TEXT]
         form = comparable(x)
         if isinstance(form, Table | Column | Sparse | np.ndarray) and level < self.maxlevel - 1:
             return kind_of(x)
@@ -161,5 +162,7 @@ def rounded(value: Any) -> str:
             if len(words) < 2000:
                 visit(part)
 
-    visit(value)
+    # A library may fail to read a value that it made, such as a date past the year 9999.
+    with contextlib.suppress(Exception):
+        visit(value)
     return ascii(words)

@@ -60,9 +60,9 @@ def match_fields(got: Table, wanted: Table) -> list[Field] | Difference:
     missing = [field for place, field in enumerate(wanted.fields) if place not in found]
     if not missing and not extra:
         return [found[place] for place in range(len(wanted.fields))]
-    faults = [f"lacks {_names(missing)}"] if missing else []
+    faults = [f"lacks {names_of(missing)}"] if missing else []
     if extra:
-        faults.append(f"should not have {_names(extra)}")
+        faults.append(f"should not have {names_of(extra)}")
     detail = f"The result {', and '.join(faults)}."
     if not missing and [field.name for field in extra] == ["index"]:
         detail += " `reset_index(drop=True)` leaves it out."
@@ -83,7 +83,7 @@ def _stands_for(got: Field, wanted: Field) -> bool:
     return got.name is None and got.role == wanted.role
 
 
-def _names(fields: list[Field]) -> str:
+def names_of(fields: list[Field]) -> str:
     if all(field.role == "index" and field.name is None for field in fields):
         return "labels on its rows"
     names = ", ".join(map(name_of, fields[:MAX_NAMES]))
@@ -127,7 +127,7 @@ def table_difference(
     places = ordered_places(wanted, tolerance)
     if firsts := [int(np.argmin(in_order[p])) for p in places if not in_order[p].all()]:
         row, by = min(firsts), [wanted.fields[place] for place in places]
-        rule = f" They should be sorted by {_names(by)}." if tolerance.ordered is not True else ""
+        rule = f" They should be sorted by {names_of(by)}." if tolerance.ordered is not True else ""
         lines = [
             f"{WRONG_ORDER}{rule} The first that is out of place is at position {row}.",
             _listed("It should be:", wanted.fields, np.array([row])),
@@ -151,7 +151,7 @@ def _explain(
         wrong = [place for place, pair in enumerate(pairs) if _differs(pair, extra, missing)]
         share = f"{len(missing):,} of its {count(wanted.rows, 'row')}"
         if wrong:
-            names = _names([wanted.fields[place] for place in wrong])
+            names = names_of([wanted.fields[place] for place in wrong])
             opening = f"The result differs in {share}, in {names}."
         else:
             opening = f"The result has the right values in each column, but in {share} "

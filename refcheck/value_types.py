@@ -10,6 +10,7 @@ import functools
 import importlib
 import io
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -19,14 +20,14 @@ from typing import Any
 import numpy as np
 
 from . import iterators, pandas_values, polars_values, sparse_values, times
-from .forms import Column, Field, NotPlain, Scalar, Table, Unordered
+from .forms import NUMERIC, Column, Field, NotPlain, Scalar, Sketch, Table, Unordered
 from .pandas_values import pandas
 from .polars_values import polars
 
-# Reducing a fraction takes time by the square of its length.
-MAX_FRACTION_BITS = 1 << 15
-# The same goes for storing keys that share a hash.
-MAX_COLLISIONS = 2_000_000
+# The largest set or dict that is allowed needs a tenth of this, unless its keys collide.
+MAX_HASHING_SECONDS = 0.5
+BATCH = 100
+SLOW_KEYS = "a set or dict whose keys take too long to look up"
 FACTORIES = {kind.__name__: kind for kind in (list, set, dict, collections.Counter, int, float)}
 
 
@@ -51,23 +52,25 @@ class ValueType:
     # How many simple items take as long to build, and the bytes it needs beyond its parts.
     cost: int = 0
     size: Callable[[Any], int] | None = None
+    is_hashed: bool = False
 
 
-def _hashable(keys: list[Any]) -> list[Any]:
-    if len(keys) ** 2 > MAX_COLLISIONS:
-        counts = np.unique(np.fromiter(map(hash, keys), np.int64), return_counts=True)[1]
-        if counts @ (counts - 1) > MAX_COLLISIONS:
-            raise NotPlain("a set or dict whose keys take too long to look up")
-    return keys
+def _filled(container: Any, items: list[Any]) -> Any:
+    """Keys can be chosen to collide, and then take time by the square of their number."""
+    deadline = time.thread_time() + MAX_HASHING_SECONDS if len(items) > BATCH else math.inf
+    for start in range(0, len(items), BATCH):
+        container.update(items[start : start + BATCH])
+        if start and time.thread_time() > deadline:
+            raise NotPlain(SLOW_KEYS)
+    return container
 
 
 def _pairs(mapping: Any) -> list[Any]:
     return list(map(list, mapping.items()))
 
 
-def _dict(pairs: list[Any]) -> dict[Any, Any]:
-    _hashable([key for key, _ in pairs])
-    return dict(pairs)
+def _dict(pairs: list[Any]) -> Any:
+    return _filled({}, pairs)
 
 
 def _defaultdict_parts(value: Any) -> list[Any]:
@@ -94,14 +97,13 @@ def _tuple_class(name: str, fields: tuple[str, ...]) -> Any:
 def _view(parts: list[Any]) -> Any:
     kind, items = parts
     if kind == "keys":
-        return dict.fromkeys(_hashable(items)).keys()
+        return _dict([(item, None) for item in items]).keys()
     return dict(enumerate(items)).values() if kind == "values" else _dict(items).items()
 
 
-def _fraction(parts: list[int]) -> Fraction:
-    if sum(part.bit_length() for part in parts) > MAX_FRACTION_BITS:
-        raise NotPlain("a fraction too long to check")
-    return Fraction(*parts)
+def _fraction_size(parts: list[int]) -> int:
+    """Reducing it takes time by the square of its length."""
+    return sum(part.bit_length() for part in parts) ** 2 // 5000
 
 
 def _range_size(parts: list[int]) -> int:
@@ -111,9 +113,11 @@ def _range_size(parts: list[int]) -> int:
 
 
 def _masked(array: Any) -> Any:
-    if array.ndim != 1:
-        return list(array) if array.ndim else np.nan if array.mask else array.item()
-    return Column.masked(array.data, np.ma.getmaskarray(array))
+    missing = np.ma.getmaskarray(array)
+    if array.ndim == 1:
+        return Column.masked(array.data, missing)
+    data = array.data if array.dtype.kind in NUMERIC else array.data.astype(object)
+    return comparable(np.where(missing, np.nan, data) if missing.any() else array.data)
 
 
 def _datascience_table(columns: dict[str, Any]) -> Any:
@@ -121,8 +125,8 @@ def _datascience_table(columns: dict[str, Any]) -> Any:
 
 
 def _timestamp(parts: list[Any]) -> Any:
-    time, zone = pandas().Timestamp(parts[0]), times.build_zone(parts[1])
-    return time.tz_localize("UTC").tz_convert(zone) if zone else time
+    when, zone = pandas().Timestamp(parts[0]), times.build_zone(parts[1])
+    return when.tz_localize("UTC").tz_convert(zone) if zone else when
 
 
 def _dtype(dtype: Any) -> Scalar:
@@ -136,7 +140,8 @@ TYPES = [
     ValueType("decimal", "decimal.Decimal", "a number", str, Decimal,
               lambda number: math.nan if number.is_nan() else float(number), str),
     ValueType("fraction", "fractions.Fraction", "a number",
-              lambda number: [number.numerator, number.denominator], _fraction, cost=3),
+              lambda number: [number.numerator, number.denominator],
+              lambda parts: Fraction(*parts), cost=3, size=_fraction_size),
     ValueType("bytes", "builtins.bytes", "bytes",
               lambda data: np.frombuffer(data, np.uint8), np.ndarray.tobytes),
     ValueType("bytearray", "builtins.bytearray", "bytes", bytes,
@@ -148,24 +153,27 @@ TYPES = [
     ValueType("tuple", "builtins.tuple", "a tuple", list, tuple),
     ValueType("namedtuple", "", "a tuple",
               lambda row: [type(row).__name__, " ".join(row._fields), list(row)],
-              lambda parts: _tuple_class(parts[0], tuple(parts[1].split(" ", 255)))(*parts[2]),
+              lambda parts: _tuple_class(parts[0], tuple(parts[1].split(None, 999)))(*parts[2]),
               tuple),
     ValueType("deque", "collections.deque", "a deque", lambda queue: [list(queue), queue.maxlen],
               lambda parts: collections.deque(*parts), list),
     ValueType("range", "builtins.range", "a range", lambda r: [r.start, r.stop, r.step],
               lambda parts: range(*parts), lambda r: np.arange(r.start, r.stop, r.step), repr,
               size=_range_size),
-    ValueType("set", "builtins.set", "a set", Unordered, lambda items: set(_hashable(items))),
+    ValueType("set", "builtins.set", "a set", Unordered, lambda items: _filled(set(), items),
+              is_hashed=True),
     ValueType("frozenset", "builtins.frozenset", "a set", Unordered,
-              lambda items: frozenset(_hashable(items)), set),
-    ValueType("dict", "builtins.dict", "a dict", _pairs, _dict),
+              lambda items: frozenset(_filled(set(), items)), set, is_hashed=True),
+    ValueType("dict", "builtins.dict", "a dict", _pairs, _dict, is_hashed=True),
     ValueType("counter", "collections.Counter", "a dict", _pairs,
-              lambda pairs: collections.Counter(_dict(pairs))),
+              lambda pairs: collections.Counter(_dict(pairs)), is_hashed=True),
     ValueType("ordereddict", "collections.OrderedDict", "a dict", _pairs,
-              lambda pairs: collections.OrderedDict(_dict(pairs))),
-    ValueType("defaultdict", "collections.defaultdict", "a dict", _defaultdict_parts, _defaultdict),
+              lambda pairs: collections.OrderedDict(_dict(pairs)), is_hashed=True),
+    ValueType("defaultdict", "collections.defaultdict", "a dict", _defaultdict_parts, _defaultdict,
+              is_hashed=True),
     ValueType("view", "builtins.dict_keys builtins.dict_values builtins.dict_items", "a dict view",
-              lambda view: [type(view).__name__.partition("_")[2], list(view)], _view, Unordered),
+              lambda view: [type(view).__name__.partition("_")[2], list(view)], _view, Unordered,
+              is_hashed=True),
     ValueType("iterator", "", "an iterator", iterators.items_of,
               lambda items: iterators.Items(list(items)), iterators.items_of),
 
@@ -176,7 +184,7 @@ TYPES = [
               times.show_moment),
     ValueType("time", "datetime.time", "a time of day", times.clock_parts,
               lambda parts: times.build_clock(dt.time, *parts),
-              lambda time: Scalar("a time of day", time.isoformat()), str),
+              lambda clock: Scalar("a time of day", clock.isoformat()), str),
     ValueType("timedelta", "datetime.timedelta", times.DURATION,
               lambda span: [span.days, span.seconds, span.microseconds],
               lambda parts: dt.timedelta(*parts), times.duration, str),
@@ -189,7 +197,8 @@ TYPES = [
               lambda array: array[()], times.duration, str, cost=3),
     ValueType("masked", "numpy.MaskedArray", "a masked array",
               lambda array: [np.asarray(array.data), np.ma.getmaskarray(array)],
-              lambda parts: np.ma.array(parts[0], mask=parts[1]), _masked, cost=20),
+              lambda parts: np.ma.array(parts[0], mask=parts[1]), _masked, cost=20,
+              size=lambda parts: 40 * parts[0].size),
     ValueType("matrix", "numpy.matrix", "a matrix", np.asarray,
               lambda array: array.view(np.matrix), np.asarray),
     ValueType("dtype", "numpy.dtype pandas.ExtensionDtype", "a dtype", str,
@@ -208,7 +217,7 @@ TYPES = [
               pandas_values.build_array, pandas_values.column, cost=50,
               size=pandas_values.array_size),
     ValueType("pandas.Timestamp", "pandas.Timestamp", times.DATE,
-              lambda time: [time.to_datetime64(), times.zone_parts(time.tzinfo, time)],
+              lambda when: [when.to_datetime64(), times.zone_parts(when.tzinfo, when)],
               _timestamp, times.moment, times.show_moment),
     ValueType("pandas.Timedelta", "pandas.Timedelta", times.DURATION,
               lambda span: span.to_timedelta64(), lambda span: pandas().Timedelta(span),
@@ -238,6 +247,9 @@ TYPES = [
               lambda table: dict(zip(table.labels, table.columns, strict=True)), _datascience_table,
               lambda table: Table([Field(label, Column(table.column(label)))
                                    for label in table.labels], table.num_rows), cost=50),
+
+    ValueType("sketch", "refcheck.Sketch", "a large value", lambda sketch: [*vars(sketch).values()],
+              lambda parts: Sketch(*parts), show=lambda sketch: f"{sketch.kind}:\n{sketch.start}"),
 ]
 # fmt: on
 BY_TAG = {each.tag: each for each in TYPES}

@@ -127,7 +127,7 @@ def test_an_argument_arrives_as_given_and_equals_itself(value):
 
 def test_those_values_cover_the_table_of_types():
     covered = {type_of(type(value)) for value in [*VALUES, iter([]), io.StringIO()]}
-    assert covered >= set(TYPES)
+    assert {each.tag for each in set(TYPES) - covered} == {"sketch"}
 
 
 def test_any_answer_can_be_judged_against_any_solution():
@@ -231,7 +231,7 @@ def test_a_generator_is_an_argument_and_a_variable_more_than_once():
         (pd.DataFrame({"f": [len]}), "refcheck.call"),
         (itertools.count(), "endless"),
         (3.2e-12, "`atol=0`"),
-        ((9.1, 3.2e-12), "`atol=0`"),
+        ((9.1, 3.2e-16), "`atol=0`"),
         (pd.Series({"age": 0.3, "dose": 1e-40}), "`atol=0`"),
         (2e-17, "`atol=1e-09`"),
     ],
@@ -244,7 +244,7 @@ def test_a_small_number_is_compared_as_the_author_chose():
     assert verdict(0, 3.2e-12, atol=0)
     assert verdict(3.2000001e-12, 3.2e-12, atol=0) is None
     assert verdict(0, 2e-17, atol=1e-9) is None
-    assert verdict((0, 4.2), (2e-16, 4.2)) is None
+    assert verdict([0, 4.2], [2e-16, 4.2]) is None
     assert "rtol" in refusal(1.5, rtol=1)
 
 
