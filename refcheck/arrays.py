@@ -15,7 +15,7 @@ from .forms import Array, NotPlain
 Spend = Callable[[int, int], None]
 # Version 1 knew only these dtypes, by these letters.
 LETTERS = {"b": "|b1", "i": "<i8", "u": "<u8", "f": "<f8", "c": "<c16"}
-DTYPE = re.compile(r"[<>|]([biufcSU]\d{1,8}|[Mm]8(\[\d{0,4}[a-zA-Z]{1,2}\])?)")
+DTYPE = re.compile(r"[<>|]([biufcSU]\d{1,8}|[Mm]8(\[\d{0,4}([YMWDhm]|[mun]?s)\])?)")
 # Records list this many numbers as they are, and hold more compressed.
 MAX_LISTED = 2000
 # What Python spends on a string besides its characters.
@@ -35,6 +35,8 @@ def unpack(packed: Any, limit: int) -> bytes:
 
 def encode_array(array: Array, binary: bool, spend: Spend) -> list[Any]:
     spend(0, _size(array.shape, array.dtype))
+    if not DTYPE.fullmatch(array.dtype.str):
+        raise NotPlain(f"an array of {array.dtype}, which cannot be checked")
     kind, flat = array.dtype.kind, array.ravel()
     name = kind if LETTERS.get(kind) == array.dtype.str else array.dtype.str
     data: Any
@@ -68,8 +70,8 @@ def decode_array(name: str, shape: list[int], data: Any, spend: Spend) -> Array:
 def _size(shape: Any, dtype: np.dtype[Any]) -> int:
     if len(shape) > 64 or not all(type(length) is int and length >= 0 for length in shape):
         raise NotPlain("a malformed shape")
-    # An empty array can still claim billions of rows.
-    return math.prod(max(length, 1) for length in shape) * max(dtype.itemsize, 1)
+    # An empty array can still claim billions of rows, and narrow numbers are widened in use.
+    return math.prod(max(length, 1) for length in shape) * max(dtype.itemsize, 4)
 
 
 def _is_shared(cell: object) -> bool:

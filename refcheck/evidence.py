@@ -36,7 +36,12 @@ class Output:
         return plain.encode(compact(self.value))
 
     def matches(self, record: Any) -> bool:
-        return _same(self.value, plain.decode(record), self.tolerance)
+        recorded = plain.decode(record)
+        try:
+            return _same(self.value, recorded, self.tolerance)
+        except Exception:
+            # A value that is too large to summarise, or that its library cannot read, has no hint.
+            return False
 
     @property
     def is_distinctive(self) -> bool:
@@ -152,6 +157,7 @@ def _is_common(value: Any) -> bool:
     if isinstance(value, int):
         return abs(value) <= 1
     if isinstance(value, float | complex | np.ndarray):
-        finite = np.round(np.asarray(value)[np.isfinite(value)] * 1.0, 9)
+        finite = np.asarray(value)[np.isfinite(value)]
+        finite = np.round(np.array([finite.min(), finite.max()] if finite.size else []) * 1.0, 9)
         return any(bool((finite == filler).all()) for filler in (0, 1, -1))
     return value is None or isinstance(value, plain.Opaque) or value == ""

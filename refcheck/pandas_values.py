@@ -48,7 +48,15 @@ def array_parts(array: Any) -> list[Any]:
 
 
 def array_size(parts: list[Any]) -> int:
-    return 8 * abs(parts[1]) if parts[0] == "sparse" else 0
+    """Intervals and distinct periods are compared one by one, and are charged for that time."""
+    match parts:
+        case ["sparse", length, *_]:
+            return int(8 * abs(length))
+        case ["interval", left, *_]:
+            return 4000 * len(left)
+        case ["period", ordinals, _]:
+            return 1000 * len(np.unique(ordinals))
+    return 0
 
 
 def build_array(parts: list[Any]) -> Any:

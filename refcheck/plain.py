@@ -21,6 +21,7 @@ __all__ = ["NotPlain", "Opaque", "decode", "encode"]
 MAX_DEPTH = 100
 MAX_ITEMS = 800_000
 MAX_BYTES = 96 << 20
+MAX_ROWS = 3_000_000
 TOO_LARGE = "a value too large or too deeply nested to check"
 Hook = Callable[[Any], Any]
 
@@ -37,6 +38,12 @@ class _Budget:
 
     def spend_on(self, kind: ValueType, parts: Any) -> None:
         self.spend(kind.cost, kind.size(parts) if kind.size else 0)
+
+
+def _within_rows(kind: ValueType, value: Any) -> Any:
+    if kind.rows and kind.rows(value) > MAX_ROWS:
+        raise NotPlain(f"a table of more than {MAX_ROWS:,} rows, which is too large to check")
+    return value
 
 
 def encode(
@@ -82,7 +89,7 @@ class _Encoder(_Budget):
     def _typed(self, item: Any, depth: int) -> Any:
         own: type = type(item)
         if kind := type_of(own):
-            parts = kind.parts(item)
+            parts = kind.parts(_within_rows(kind, item))
             self.spend_on(kind, parts)
             self.items += 1
             return {kind.tag: self.visit(parts, depth)}
@@ -157,7 +164,8 @@ class _Decoder(_Budget):
             self.items += 1
             parts = self.visit(data, depth + 1 if isinstance(data, dict) else depth)
             self.spend_on(kind, parts)
-            return self._build_hashed(kind, parts) if kind.is_hashed else kind.build(parts)
+            value = self._build_hashed(kind, parts) if kind.is_hashed else kind.build(parts)
+            return _within_rows(kind, value)
         match tag, data:
             case "int", str(digits):
                 self.spend(0, len(digits))

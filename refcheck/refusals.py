@@ -84,14 +84,12 @@ def _forms(value: Any) -> Iterator[Any]:
 
 
 def _tiny_number(forms: list[Any], atol: float) -> float:
-    found = [0.0]
+    scalars: list[Any] = [form for form in forms if isinstance(form, float | complex | Fraction)]
+    found = [float(abs(number)) for number in scalars if abs(number) <= atol]
     for form in forms:
-        if isinstance(form, float | complex | Fraction) and abs(form) <= atol:
-            found.append(float(abs(form)))
-        elif isinstance(form, np.ndarray) and form.dtype.kind in "fc":
+        if isinstance(form, np.ndarray) and form.dtype.kind in "fc":
             sizes = np.abs(form[np.isfinite(form)])
             low, high = float(sizes.max(initial=0)) * np.array(ROUNDED_ZERO)
-            found.append(
-                float(sizes[(sizes <= atol) & ((sizes < low) | (sizes > high))].max(initial=0))
-            )
-    return max(found)
+            is_tiny = (sizes <= atol) & ((sizes < low) | (sizes > high))
+            found.append(float(sizes[is_tiny].max(initial=0)))
+    return max(found, default=0.0)

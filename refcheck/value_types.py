@@ -53,6 +53,8 @@ class ValueType:
     cost: int = 0
     size: Callable[[Any], int] | None = None
     is_hashed: bool = False
+    # For a table or a column: how many rows the built value has.
+    rows: Callable[[Any], int] | None = None
 
 
 def _filled(container: Any, items: list[Any]) -> Any:
@@ -212,7 +214,7 @@ TYPES = [
     ValueType("pandas.Series", "pandas.Series", "a Series", pandas_values.series_parts,
               pandas_values.build_series, pandas_values.table, cost=50),
     ValueType("pandas.Index", "pandas.Index", "an Index", pandas_values.index_parts,
-              pandas_values.build_index, pandas_values.index_column, cost=50),
+              pandas_values.build_index, pandas_values.index_column, cost=50, rows=len),
     ValueType("pandas.array", "pandas.ExtensionArray", "an array", pandas_values.array_parts,
               pandas_values.build_array, pandas_values.column, cost=50,
               size=pandas_values.array_size),
@@ -239,14 +241,16 @@ TYPES = [
               cost=50),
     ValueType("polars.Series", "polars.Series", "a Series", polars_values.series_parts,
               polars_values.build_series,
-              lambda s: Table([Field(s.name, polars_values.column(s), "series")], len(s)), cost=50),
+              lambda s: Table([Field(s.name, polars_values.column(s), "series")], len(s)), cost=50,
+              rows=len),
     ValueType("polars.dtype", "polars.DataType polars.DataTypeClass", "a dtype",
               polars_values.dtype_parts, polars_values.build_dtype, _dtype, str),
 
     ValueType("datascience.Table", "datascience.Table", "a table",
               lambda table: dict(zip(table.labels, table.columns, strict=True)), _datascience_table,
               lambda table: Table([Field(label, Column(table.column(label)))
-                                   for label in table.labels], table.num_rows), cost=50),
+                                   for label in table.labels], table.num_rows), cost=50,
+              rows=lambda table: table.num_rows),
 
     ValueType("sketch", "refcheck.Sketch", "a large value", lambda sketch: [*vars(sketch).values()],
               lambda parts: Sketch(*parts), show=lambda sketch: f"{sketch.kind}:\n{sketch.start}"),

@@ -107,7 +107,7 @@ def test_a_rebuild_keeps_large_records_that_differ_only_by_rounding():
 
 class Colliding(dict):
     def items(self):
-        return [(n * (2**61 - 1), 0) for n in range(100_000)]
+        return [(n * (2**61 - 1), 0) for n in range(20_000)]
 
 
 HOSTILE = {

@@ -29,9 +29,8 @@ def shipped(recorded: Records) -> dict[str, bytes]:
     stored = {"version": records.VERSION, "questions": _sharing(recorded, shared)}
     if shared:
         stored["shared"] = list(map(json.loads, shared))
-    return refcheck_files() | {
-        records.PATH.name: f"{json.dumps(stored, sort_keys=True)}\n".encode()
-    }
+    text = json.dumps(stored, sort_keys=True)
+    return refcheck_files() | {records.PATH.name: f"{text}\n".encode()}
 
 
 def _sharing(data: Any, shared: dict[str, int]) -> Any:
@@ -57,10 +56,9 @@ def public_part(recorded: Records, questions: Mapping[str, Question]) -> Records
 def _sketched(record: dict[str, Any]) -> dict[str, Any]:
     """Students get a sketch of a large value. Grades come from the bundle, which has all of it."""
     record = record.copy()
-    if tolerance := record.pop("tolerance", None):
-        record["expected"] = sketches.shrunk(
-            record["expected"], Tolerance(*plain.decode(tolerance))
-        )
+    if "tolerance" in record:
+        tolerance = Tolerance(*plain.decode(record.pop("tolerance")))
+        record["expected"] = sketches.shrunk(record["expected"], tolerance)
     if sketches.is_large(record["arguments"]):
         args, kwargs = record["arguments"]["tuple"]
         given = dict(enumerate(args["tuple"])) | dict(kwargs["dict"])
