@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from . import plain
 from .calling import Raised, as_plain, clip
-from .compare import show
+from .compare import Tolerance, difference, show
 from .evidence import Output
 from .failing import fail, with_call
 from .proxies import WRITTEN, link_of
@@ -89,7 +89,11 @@ class Step:
         args, kwargs = plain.decode(record["arguments"])
         recorded, copies = dict(enumerate(args)) | kwargs, {}
         for key, own in self._given.items():
-            if key in record.get("live", ()):
+            if key in record.get("sketched", ()):
+                if difference(own, recorded[key], Tolerance()):
+                    self.stop(OTHER_INPUT, general=OTHER_INPUT)
+                recorded[key] = own
+            elif key in record.get("live", ()):
                 recorded[key] = own
             elif key in recorded and self.session.shares(own):
                 before = as_plain(recorded[key])
@@ -193,6 +197,10 @@ class Step:
 
 
 NOT_ATTEMPTED = "Your answer is not attempted yet: replace each `...` in it."
+OTHER_INPUT = (
+    "A large input of this test is not what it was when the test was recorded. Has a data file or "
+    "an earlier answer changed it?"
+)
 _REPLACE = "Replace it, or delete it."
 
 

@@ -152,6 +152,10 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
             raise
         # A test is strict enough to tell the earlier numbers from these.
         verify(bundle := bundle_with(kept := recorded), SECOND_SEED)
+    public = recording.public_part(kept, questions)
+    if (as_released := recording.with_public_cases(kept, public)) != kept:
+        # A student's own check takes a large input from the test, which must give it again.
+        verify(bundle_with(as_released), SECOND_SEED)
 
     blank = replace(solution, cells=described.release, files={})
     grades = engine.grade_in_detail(bundle, blank, short_limits(bundle, slowest)).grading.questions
@@ -162,7 +166,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         release = compiled.release(
             {n: _hidden_remain_code(q) + q.ending_for_otter(False) for n, q in questions.items()}
         )
-        release |= recording.shipped(recording.public_part(kept, questions))
+        release |= recording.shipped(public)
     else:
         release = compiled.release({})
     places = {cell["id"]: place for place, cell in enumerate(compiled.release_notebook["cells"])}

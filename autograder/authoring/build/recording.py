@@ -53,6 +53,14 @@ def public_part(recorded: Records, questions: Mapping[str, Question]) -> Records
     return public
 
 
+def with_public_cases(recorded: Records, public: Records) -> Records:
+    """`recorded`, with each public test's records as students have them."""
+    return {
+        name: each | {"cases": each["cases"] | public[name]["cases"]}
+        for name, each in recorded.items()
+    }
+
+
 def _sketched(record: dict[str, Any]) -> dict[str, Any]:
     """Students get a sketch of a large value. Grades come from the bundle, which has all of it."""
     record = record.copy()
