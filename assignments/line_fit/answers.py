@@ -26,7 +26,7 @@ def line_plus(noise, n):
     return np.arange(n), np.arange(n) + noise
 
 
-@mistake("generate_data", hint="Your points lie exactly on the line: no noise was added to y.")
+@mistake("generate_data", hint="Your points lie exactly on the line: no noise reaches y.")
 def no_noise(n=100, err=20):
     return line_plus(0, n)
 
@@ -46,9 +46,57 @@ def one_sided_noise(n=100, err=20):
     return line_plus(err * np.random.rand(n), n)
 
 
-@mistake("generate_data", hint="You draw whole numbers, but the noise can be any real number.")
+WHOLE = (
+    "Your noise loses its decimals. Is it drawn as whole numbers, rounded, or stored in an array "
+    "of whole numbers, as `np.zeros_like(x)` makes?"
+)
+
+
+@mistake("generate_data", hint=WHOLE)
 def whole_noise(n=100, err=20):
     return line_plus(np.array([random.randint(-err, err) for _ in range(n)]), n)
+
+
+@mistake("generate_data", hint=WHOLE)
+def stored_as_whole_numbers(n=100, err=20):
+    noise = np.zeros_like(np.arange(n))
+    noise[:] = np.random.uniform(-err, err, n)
+    return line_plus(noise, n)
+
+
+@mistake("generate_data", hint="Every y lies exactly err above the line. Draw the noise at random.")
+def err_added(n=100, err=20):
+    return line_plus(err, n)
+
+
+@mistake("generate_data", hint="The noise is in the first of your pair. Return x first, then y.")
+def pair_reversed(n=100, err=20):
+    return line_plus(np.random.uniform(-err, err, n), n)[::-1]
+
+
+@mistake(
+    "generate_data",
+    hint="Your x and y hold the same noisy values. Are they one array? `y = x` makes no copy.",
+)
+def y_is_x(n=100, err=20):
+    y = x = np.arange(n, dtype=float)
+    y += np.random.uniform(-err, err, n)
+    return x, y
+
+
+@mistake("generate_data")
+def no_defaults(n, err):
+    return line_plus(np.random.uniform(-err, err, n), n)
+
+
+@mistake("generate_data")
+def fifty_by_default(n=50, err=20):
+    return line_plus(np.random.uniform(-err, err, n), n)
+
+
+@mistake("generate_data")
+def less_noise_by_default(n=100, err=10):
+    return line_plus(np.random.uniform(-err, err, n), n)
 
 
 @mistake("generate_data", hint="Your x counts from 1. It should count from 0.")
@@ -85,6 +133,7 @@ def raw_sums_in_plain_python(x, y):
     return [(sy - slope * sx) / n + slope * a for a in x]
 
 
+@mistake("simple_regression")
 @right("least_squares_regression")
 def centred_in_plain_python(x, y):
     mx, my = sum(x) / len(x), sum(y) / len(y)
@@ -93,13 +142,14 @@ def centred_in_plain_python(x, y):
     return [my - slope * mx + slope * a for a in x]
 
 
-@right("simple_regression")
+@mistake("simple_regression")
 @right("least_squares_regression")
 def with_covariance(x, y):
     print("slope", slope_of(x, y))
     return through_the_means(x, y, slope_of(x, y))
 
 
+@mistake("simple_regression")
 @right("least_squares_regression")
 def with_polyfit(x, y):
     return np.polyval(np.polyfit(x, y, 1), x)
@@ -154,7 +204,7 @@ def sum_of_squares_twice(x, y):
     return through_the_means(x, y, (n * x @ y - x.sum() * y.sum()) / (n * x @ x - x @ x))
 
 
-@mistake("least_squares_regression", hint="Lists have no `.mean()`, and x and y may be lists.")
+@mistake("least_squares_regression")
 def mean_method_on_lists(x, y):
     return y.mean() + slope_of(x, y) * (x - x.mean())
 
@@ -207,6 +257,7 @@ def pyplot_with_two_ends(x, y, raw_fit, centred_fit):
         plt.subplot(2, 1, number)
         plt.plot(x[[0, -1]], fit[[0, -1]], label="fit")
         plt.plot(x, y, "o")
+        plt.axhline(0)
         plt.title(f"Formula {number}")
     plt.show()
 
@@ -221,7 +272,10 @@ def one_panel(x, y, raw_fit, centred_fit):
     draw([plt.subplots()[1]] * 2, x, y, [raw_fit, centred_fit])
 
 
-@mistake("plot_fits", hint="Make the figure once, with both panels in it.")
+@mistake(
+    "plot_fits",
+    hint="Each fit lands in a figure of its own. Make one figure, and show it only at the end.",
+)
 def two_figures(x, y, raw_fit, centred_fit):
     draw([plt.subplots()[1], plt.subplots()[1]], x, y, [raw_fit, centred_fit])
 
@@ -240,3 +294,41 @@ def one_fit_twice(x, y, raw_fit, centred_fit):
 def data_as_a_line(x, y, raw_fit, centred_fit):
     for panel, fit in zip(plt.subplots(2)[1], [raw_fit, centred_fit], strict=True):
         panel.plot(x, y, x, fit)
+
+
+@mistake(
+    "plot_fits",
+    hint="Only the top fit is seen. Draw the bottom panel too, before any `plt.show()`.",
+)
+def shown_between_panels(x, y, raw_fit, centred_fit):
+    for panel, fit in zip(plt.subplots(2)[1], [raw_fit, centred_fit], strict=True):
+        draw([panel], x, y, [fit])
+        plt.show()
+
+
+@mistake("plot_fits", hint="Both fits are in both panels. Each panel should show only its own.")
+def both_fits_in_both(x, y, raw_fit, centred_fit):
+    for panel in plt.subplots(2)[1]:
+        draw([panel], x, y, [raw_fit])
+        panel.plot(x, centred_fit)
+
+
+ONE_PANEL_OF_POINTS = "All the points land in one panel. Call `scatter` on each panel itself."
+
+
+def draw_points_in(number, x, y, fits):
+    panels = plt.subplots(2)[1]
+    for panel, fit in zip(panels, fits, strict=True):
+        panels[number].scatter(x, y)
+        panel.plot(x, fit)
+        panel.set_title("A fit")
+
+
+@mistake("plot_fits", hint=ONE_PANEL_OF_POINTS)
+def points_at_the_top(x, y, raw_fit, centred_fit):
+    draw_points_in(0, x, y, [raw_fit, centred_fit])
+
+
+@mistake("plot_fits", hint=ONE_PANEL_OF_POINTS)
+def points_at_the_bottom(x, y, raw_fit, centred_fit):
+    draw_points_in(1, x, y, [raw_fit, centred_fit])
