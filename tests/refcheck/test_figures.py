@@ -377,3 +377,16 @@ def test_malformed_or_huge_panels_fail_the_test_quickly(make, monkeypatch):
     start = time.process_time()
     assert message(known, drawing("pass"))
     assert time.process_time() - start < 5
+
+
+def test_a_variable_may_hold_a_figure_or_a_part_of_one():
+    figure, (left, right) = plt.subplots(1, 2)
+    counted = left.hist(D.y, 6)
+    right.hist(D.z, 6)
+    grid = sns.displot(D, x="y", bins=6)
+    plt.close("all")
+    known = record(left)
+    assert [message(known, each) for each in (counted, grid, grid.figure, grid.axes)] == [""] * 4
+    assert "right bars" in message(known, right)
+    assert "1 panel(s) with data, not 2" in message(known, figure)
+    assert "no figure with data" in message(known, [1, 2])
