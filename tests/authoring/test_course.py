@@ -1,6 +1,7 @@
 """The lessons' solutions against published figures and statsmodels, and their tests' fairness."""
 
 import json
+import linecache
 import re
 
 import matplotlib
@@ -26,7 +27,10 @@ def solution(name):
     names = {}
     for source in code_cells(ROOT / "assignments" / name / f"{name}.ipynb"):
         if "compare(shift=" not in source and re.search(r"^(def |import matplotlib)", source, re.M):
-            exec(source, names)
+            # As IPython does, so that rules on the code can read it.
+            cell = f"<{name} {hash(source)}>"
+            linecache.cache[cell] = len(source), None, source.splitlines(True), cell
+            exec(compile(source, cell, "exec"), names)
     return names
 
 
