@@ -20,6 +20,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -76,7 +77,8 @@ class Trial:
                 failed[test] = Evidence(0, "failed", outputs)
             elif "value" in failure.seen:
                 latest = outputs.get(str(failure.step), Output(None))
-                compared = Output(failure.seen["value"], latest.arguments, failure.tolerance)
+                given = _arguments(outputs) if latest.arguments is None else latest.arguments
+                compared = Output(failure.seen["value"], given, failure.tolerance)
                 failed[test] = Evidence(failure.step, None, {COMPARED: compared})
             else:
                 failed[test] = Evidence(failure.step, failure.seen, outputs)
@@ -91,6 +93,12 @@ class Trial:
             # A test's arguments may be any objects. If they cannot be compared, the grade stands.
             return "", ""
         return name, mistakes[name]["hint"] if name else ""
+
+
+def _arguments(outputs: dict[str, Output]) -> tuple[Any, ...]:
+    """Those of the latest calls, any of which an object's attribute may merely repeat."""
+    latest = islice(reversed(outputs.items()), MAX_OUTPUTS)
+    return tuple(each for key, call in latest if key.isdigit() for each in call.arguments or ())
 
 
 @dataclass
@@ -110,12 +118,15 @@ class Case:
         self.trial.failures[self.name] = None
         self.trial.outputs[self.name] = {}
 
-    def observe(self, output: Output, variable: str = "") -> None:
-        """Keeps what this step gave, or a variable's value, to recognise a mistake by."""
+    def observe(self, output: Output, key: str = "") -> None:
+        """Keeps a value to recognise a mistake by. Without a key, it is this step's result."""
         outputs = self.trial.outputs[self.name]
-        outputs[variable or str(self.steps)] = output
+        outputs[key or str(self.steps)] = output
         if len(outputs) > MAX_OUTPUTS and not self.trial.recording:
             del outputs[next(iter(outputs))]
+
+    def arguments_so_far(self) -> tuple[Any, ...]:
+        return _arguments(self.trial.outputs[self.name])
 
     def next_record(self) -> dict[str, Any]:
         records: list[dict[str, Any]] = self.trial.records["cases"].get(self.name, [])

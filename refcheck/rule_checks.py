@@ -4,6 +4,7 @@ from types import ModuleType
 from typing import Any
 
 from .calling import clip
+from .evidence import Output
 from .failing import fail
 from .rules import SYNTAX, full_name, resolve
 from .step import NOT_ATTEMPTED, Step, not_attempted
@@ -28,7 +29,7 @@ def avoids(function: Any, /, *rules: str) -> None:
         general = f"This question is to be answered without {what}."
         where = f" at line {line:d} of its cell" if line else ""
         message = f"{general} `{clip(place, 80)}` uses it{where}."
-        fail(step.case, {"unmet": general}, message, general)
+        fail(step.case, {"value": general}, message, general)
 
 
 def uses_recursion(function: Any, /) -> None:
@@ -37,11 +38,13 @@ def uses_recursion(function: Any, /) -> None:
     if _report(step, [])["recursive"] is not True:
         general = "This question is to be answered with recursion."
         message = f"{general} Neither `{step.name}` nor a helper of it calls itself."
-        fail(step.case, {"unmet": general}, message, general)
+        fail(step.case, {"value": general}, message, general)
 
 
 def _report(step: Step, rules: list[str]) -> dict[str, Any]:
     found: dict[str, Any] = step.result(step.run("rules", rules))
+    # A mistake is recognised by the rule that it breaks, whatever its lines and names.
+    step.case.observe(Output(None))
     left = found["placeholders"]
     if (found["does_nothing"] and left) or any(each in step.session.stubs for each in left):
         step.stop(not_attempted(step.name), blank=True, general=NOT_ATTEMPTED)

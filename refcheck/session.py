@@ -27,6 +27,7 @@ class Outcome:
     value: Any = None
     raised: Raised | None = None
     placeholder: Placeholder | None = None
+    changed_arguments: bool = False
 
 
 class Session:
@@ -115,7 +116,7 @@ class Session:
         if failure := self._failure:
             self._failure = None
             raise failure
-        return Outcome(value, reply.raised, reply.placeholder)
+        return Outcome(value, reply.raised, reply.placeholder, bool(reply.changes))
 
     def shares(self, value: Any) -> bool:
         """Whether the test would see a call's changes to this argument."""

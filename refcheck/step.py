@@ -154,6 +154,9 @@ class Step:
             report_error(self.session, outcome.raised)
         inert = self.session.inert
         arguments = None if self.is_variable else inert((*self.args, *self.kwargs.values()))
+        if outcome.changed_arguments:
+            self.case.observe(Output(arguments, ()), f"{self.case.steps} arguments")
+            arguments = ()
         self.case.observe(Output(inert(outcome.value), arguments))
         return outcome.value
 
@@ -287,4 +290,8 @@ def _operation(session: Session, name: str, operands: tuple[Any, ...]) -> Outcom
         session.latest = Result(outcome.value, label, wording.line)
     if link := link_of(outcome.value):
         link.label, link.key = label, key
+    elif not outcome.raised:
+        case = session.case
+        read = Output(session.inert(outcome.value), case.arguments_so_far())
+        case.observe(read, f"{case.steps} {key}")
     return outcome

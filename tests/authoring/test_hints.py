@@ -203,7 +203,7 @@ def test_the_build_says_what_each_other_mistake_needs(built):
 def test_the_release_holds_nothing_near_a_hidden_answer(built):
     stored = built[1].release["refcheck.json"]
     released = records.parse(stored)
-    assert released["mean"] == {"cases": {}, "mistakes": {}}
+    assert released["mean"]["cases"] == released["mean"]["mistakes"] == {}
     assert list(released["evens"]["mistakes"]) == ["odds", "truth"]
     assert b"7.25" not in stored
     assert b"7.25" in built[1].bundle.entries[RECORDS]

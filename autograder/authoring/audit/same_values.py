@@ -21,7 +21,7 @@ print(_summary.digest if _summary.is_whole else "")
 def value_probe(assignment: Assignment, question: str) -> tuple[int, str] | None:
     """Code that prints a digest of the question's variables, and how many cells run before it.
 
-    Those that `same_as_solution` takes whole are left out, as it says which values are the same.
+    Those that `same_as_solution` takes whole, at its usual tolerance, need no second comparison.
     """
     statements = solution_statements(assignment.solution, assignment.origins)
     own = [each for each in statements if each.question == question and each.is_hidden]
@@ -38,6 +38,7 @@ def value_probe(assignment: Assignment, question: str) -> tuple[int, str] | None
         for node in nodes
         if isinstance(node, ast.Call) and len(node.args) == 1
         if ast.unparse(node.func).endswith("same_as_solution")
+        if all(keyword.arg == "ordered" for keyword in node.keywords)
     }
     return own[-1].cell + 1, _PRINT.format(sorted(variables - compared))
 

@@ -111,17 +111,19 @@ def _public_part(question: Question, mistake: _Mistake, solution: Outputs) -> _M
     # What an ordinary test asks for is not known in full.
     secrets_known = all(tests[test].is_reference_check for test in hidden)
 
-    def may_ship(test: str, key: str, output: Output) -> bool:
+    def may_ship(test: str, key: str) -> bool:
         if key == COMPARED:
             return True  # The release holds the right value too.
         if not tests[test].is_reference_check:
             return False
-        right = solution.get(test, {}).get(key)
-        is_secret = right is not None and any(_same(right, secret) for secret in secrets)
-        return output.arguments is not None and (not hidden or (secrets_known and not is_secret))
+        own = solution.get(test, {})
+        if own.keys() & set(tests[test].parameters):
+            return False  # It takes a variable, which any of its values may give away.
+        is_secret = key in own and any(_same(own[key], secret) for secret in secrets)
+        return not hidden or (secrets_known and not is_secret)
 
     failed = {
-        test: replace(each, outputs={k: o for k, o in each.outputs.items() if may_ship(test, k, o)})
+        test: replace(each, outputs={k: o for k, o in each.outputs.items() if may_ship(test, k)})
         for test, each in mistake.failed.items()
         if test not in hidden
     }

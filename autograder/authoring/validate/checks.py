@@ -119,7 +119,7 @@ def answers_in_release(
                 continue
             variables = outputs.keys() & set(test.parameters)
             sharing = [each for each in question.tests if variables & set(each.parameters)]
-            if any(each.points for each in [test, *sharing]):
+            if any(each.points for each in sharing):
                 yield (
                     f"{cell}: this public test puts the answer into the release, where students "
                     "can read it and earn its points. Make it hidden, and check only the answer's "
