@@ -98,7 +98,8 @@ class _Encoder(_Budget):
         if isinstance(item, Opaque) and not self.exact:
             return {"opaque": item.description}
         resembles_data = isinstance(item, numbers.Real) or hasattr(own, "__array__")
-        if self.default and not (resembles_data or item is ... or isinstance(item, Opaque)):
+        is_converted = resembles_data and not self.exact
+        if self.default and not (is_converted or item is ... or isinstance(item, Opaque)):
             stand_in = self.default(item)
             if stand_in is not None:
                 return {"object": self.visit(stand_in, depth + 1)}

@@ -41,8 +41,10 @@ def test_functions_and_variables_are_graded_alike_by_both(tmp_path):
         "one": filled(
             "chart, axes = plt.subplots()\naxes.barh(sales.index, sales)", "plt.hist(values)"
         ),
-        "two": filled("chart = (2 * sales).plot.bar()", "pd.Series(values).hist(bins=3)"),
-        "returned": filled("chart = plt.bar(sales.index, sales)\nplt.show()", "return 1"),
+        "two": filled(
+            "chart = (2 * sales).plot.bar(subplots=True)", "pd.Series(values).hist(bins=3)"
+        ),
+        "returned": filled("chart = sales.plot.bar(subplots=True)\nplt.show()", "return 1"),
     }
     work, bundle = write_class(tmp_path / "class", answers), tmp_path / "bundles/hw.zip"
     autograder("grade", bundle, work, "--out", tmp_path / "out")
