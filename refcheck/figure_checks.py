@@ -5,11 +5,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import figure_compare, figure_panels
+from .calling import as_plain
 from .compare import Tolerance
 from .evidence import Output
 from .figure_marks import FILLED_AREA, SEABORN_ERROR_BARS
 from .figure_panels import Panel
-from .records import CheckError
 from .step import Step
 
 UNREADABLE = "The figure holds too much to check, or data that cannot be read."
@@ -43,9 +43,7 @@ def same_figure_as_solution(
     panels: list[Panel] = []
 
     def observe() -> list[dict[str, Any]]:
-        panels.extend(_panels(step))
-        if step.case.trial.recording:
-            _require_comparable(step, panels, tolerance)
+        panels.extend(_solution(step, tolerance) if step.case.trial.recording else _panels(step))
         return [panel.to_plain(_NOT_RECORDED) for panel in panels]
 
     _, expected = step.actual_and_expected(observe)
@@ -85,19 +83,25 @@ def _fail(step: Step, message: str, advice: str) -> NoReturn:
     step.fail({"unmet": message}, message, message)
 
 
-def _require_comparable(step: Step, panels: list[Panel], tolerance: Tolerance) -> None:
+def _solution(step: Step, tolerance: Tolerance) -> list[Panel]:
+    """The solution's panels, if they can be compared in full."""
+    arguments = step.args, step.kwargs
+    before = None if step.session.holds_objects(arguments) else as_plain(arguments)
+    panels = _panels(step)
     for number, panel in enumerate(panels, 1):
         for kind in panel.unread:
             advice = " ".join(filter(None, [_ADVICE.get(kind), _INSTEAD]))
             _refuse(step, f"Panel {number} holds {kind}, which cannot be compared. {advice}")
-    if found := figure_compare.difference(_panels(step), panels, tolerance):
+    # A call that changes its arguments has reason to draw something else the second time.
+    can_repeat = before is not None and as_plain(arguments) == before
+    if can_repeat and (found := figure_compare.difference(_panels(step), panels, tolerance)):
         _refuse(
             step,
             f"It differs from one call to the next: {found.detail} Pass random data in as an "
             "argument, and turn off jitter and random error bars.",
         )
+    return panels
 
 
 def _refuse(step: Step, reason: str) -> NoReturn:
-    test = step.case.name or "this test"
-    raise CheckError(f"In {test}, the solution's figure cannot be checked. {reason}")
+    step.refuse(f"the solution's figure cannot be checked. {reason}")

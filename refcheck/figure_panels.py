@@ -10,7 +10,8 @@ import numpy as np
 
 from .compare import Array
 
-# For all the panels of a call together. `plain` bounds the arrays.
+# For all the panels of a call together.
+MAX_NUMBERS = 4_000_000
 MAX_PANELS, MAX_SHAPES, MAX_TEXT = 400, 20_000, 1000
 CAPTIONS = ("title", "xlabel", "ylabel")
 
@@ -178,6 +179,10 @@ def parse_all(data: Any) -> list[list[Panel]]:
     for name in (*shapes, "outliers", "row_labels", "column_labels"):
         if sum(len(getattr(panel, name)) for each in figures for panel in each) > MAX_SHAPES:
             raise BadPanel
+    values = [value for each in figures for panel in each for value in vars(panel).values()]
+    values += [item for value in values if isinstance(value, list) for item in value]
+    if sum(value.size for value in values if isinstance(value, np.ndarray)) > MAX_NUMBERS:
+        raise BadPanel
     return figures
 
 

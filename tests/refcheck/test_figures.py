@@ -368,6 +368,7 @@ def crowd(count):
         lambda: [[{}] * 100_000],
         lambda: [[{"bars": np.ones((500_000, 6))}]],
         lambda: [[{"points": crowd(300_000)}]],
+        lambda: [[{"points": np.zeros((2_000_000, 5))}]],
         lambda: [[{"points": crowd(2)[:0], "lines": [np.array([[0, 0], [9, 9.0]])] * 15_000}]],
     ],
 )
@@ -390,3 +391,12 @@ def test_a_variable_may_hold_a_figure_or_a_part_of_one():
     assert "right bars" in message(known, right)
     assert "1 panel(s) with data, not 2" in message(known, figure)
     assert "no figure with data" in message(known, [1, 2])
+
+
+def test_a_solution_may_change_its_arguments():
+    def doubled(values):
+        values *= 2
+        plt.plot(values)
+
+    (panel,) = refcheck.same_figure_as_solution(doubled, np.array([1.0, 3.0]))
+    assert panel["lines"][0][:, 1].tolist() == [2, 6]
