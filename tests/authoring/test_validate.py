@@ -146,7 +146,7 @@ def test_refuses_and_names_the_cell(make, case):
         ("", {"answers.py": "@right('double')\ndef f(x): return double(x)"}, "which it replaces"),
         ("", {"answers.py": "def f(:"}, "not valid Python"),
         ("", {"answers.py": "@right('doubel')\ndef f(x): pass"}, "Is it double?"),
-        ("", {"answers.py": "@mistake('double', hint=a.b)\ndef f(x): pass"}, "plain strings"),
+        ("", {"answers.py": "@mistake('double', hint=a.b)\ndef f(x): pass"}, "a plain string"),
         ("", {"answers.py": "@right('double')\ndef f(x): pass\n" * 2}, "line 3"),
     ],
 )
