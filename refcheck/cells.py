@@ -34,9 +34,12 @@ class Cells:
 
 def mix(keys: Array) -> Array:
     """Spreads each bit over all 64, as SplitMix64 does."""
-    keys = (keys ^ (keys >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> 27)) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(keys ^ (keys >> 31))
+    keys = keys ^ (keys >> 30)
+    keys *= np.uint64(0xBF58476D1CE4E5B9)
+    keys ^= keys >> 27
+    keys *= np.uint64(0x94D049BB133111EB)
+    keys ^= keys >> 31
+    return np.asarray(keys)
 
 
 def _moment_key(seconds: Any, nanoseconds: Any, offset: Any) -> Any:
@@ -120,7 +123,7 @@ def _describe(cell: Any, hash_text: Hash, levels: int) -> tuple[int, int | float
     elif isinstance(form, list | tuple | np.ndarray):
         name, items = len(form), form[:LEADING_ITEMS]
     elif isinstance(form, set | dict):
-        items = form
+        name, items = "set" if isinstance(form, set) else "dict", form
     key, terms = hash_text(f"\0{name}"), []
     # A weighted mean of sizes is within the tolerance whenever each number is.
     for place, item in enumerate(items if levels else ()):

@@ -1,8 +1,9 @@
 """Says how a value differs from the expected one."""
 
 import re
+from collections.abc import Iterator, MappingView
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from . import sparse_values
 from .cells import as_float
 from .differences import WRONG_KIND, Difference, Tolerance
 from .forms import Array, Column, Opaque, Scalar, Sketch, Sparse, Table, Unordered
+from .plain import MAX_ITEMS
 from .row_matching import ColumnPair, unmatched
 from .sequences import as_column, as_numbers, item_of, length_of, shape_of
-from .showing import count, kind_of, rounded, show
+from .showing import MAX_SHOWN, count, kind_of, rounded, show
 from .sketches import sketch_difference
 from .table_differences import MAX_FACTOR, MAX_SURPLUS, table_difference
-from .value_types import comparable
+from .value_types import comparable, type_of
 
 __all__ = ["RETURNED_NONE", "Array", "Difference", "Tolerance", "difference", "rounded", "show"]
 
@@ -26,12 +28,14 @@ ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 
 def difference(actual: Any, expected: Any, tolerance: Tolerance) -> Difference | None:
     with np.errstate(all="ignore"):
-        got, wanted = comparable(actual), comparable(expected)
-        if tolerance.ordered is False and not isinstance(wanted, tuple):
-            items, wanted_items = as_column(got), as_column(wanted, labelled=False)
-            if items is not None and wanted_items is not None and not _holds_tables(wanted):
-                return _members_difference(items, wanted_items, tolerance)
-        return _difference(actual, expected, tolerance, (got, wanted))
+        return _difference(actual, expected, tolerance, any_order=tolerance.ordered is False)
+
+
+def _items(form: Any, labelled: bool) -> Column | None:
+    """What `ordered=False` lets come in any order: a sequence's items, or a grid's rows."""
+    if isinstance(form, np.ndarray) and form.ndim > 1 and len(form) <= MAX_ITEMS:
+        return Column.of(form)
+    return as_column(form, labelled)
 
 
 def _holds_tables(value: Any) -> bool:
@@ -40,21 +44,31 @@ def _holds_tables(value: Any) -> bool:
 
 
 def _difference(
-    actual: Any, expected: Any, tolerance: Tolerance, forms: tuple[Any, Any] | None = None
+    actual: Any, expected: Any, tolerance: Tolerance, any_order: bool = False
 ) -> Difference | None:
     if type(actual) is type(expected) and type(actual) in (str, int, float) and actual == expected:
         return None
     if actual is None and expected is not None:
         return RETURNED_NONE
-    got, wanted = forms or (comparable(actual), comparable(expected))
+    if isinstance(actual, np.ma.MaskedArray) and type(expected) is np.ndarray:
+        # Records of version 1 hold a masked array's numbers without its mask.
+        actual = actual.data
+    got, wanted = comparable(actual), comparable(expected)
     if isinstance(wanted, Sketch):
         return sketch_difference(actual, wanted)
+    own, wanted_type = (type_of(cast(type, type(value))) for value in (actual, expected))
+    if own and own.is_strict and own is not wanted_type:
+        return _wrong_kind(actual, expected)
+    if any_order and not isinstance(wanted, tuple) and not _holds_tables(wanted):
+        items, wanted_items = _items(got, labelled=True), _items(wanted, labelled=False)
+        if items is not None and wanted_items is not None:
+            return _members_difference(items, wanted_items, tolerance)
     if isinstance(wanted, Table) and not wanted.is_array:
         has_labels = any(field.role == "index" for field in wanted.fields)
         if isinstance(got, Table) and (not got.is_array or (has_labels and got.row_numbers)):
             return table_difference(got, wanted, tolerance, _difference)
-    elif isinstance(wanted, Sparse) or isinstance(got, Sparse):
-        return _sparse_difference(got, wanted, tolerance)
+    elif isinstance(wanted, Sparse):
+        return _sparse_difference(actual, got, wanted, tolerance)
     elif isinstance(wanted, set | Unordered):
         items = Column.of(got) if isinstance(got, set) else as_column(got)
         if items is not None and (isinstance(got, set | Unordered) or type(wanted) is Unordered):
@@ -87,7 +101,10 @@ def _array_difference(
     shape = None if isinstance(wanted, tuple) else shape_of(wanted, exact=True)
     if shape is not None and (got_shape := shape_of(got)) is not None:
         if got_shape == shape:
-            return _numeric_difference(as_numbers(got), as_numbers(wanted), tolerance)
+            numbers = as_numbers(got), as_numbers(wanted)
+            found = _numeric_difference(*numbers, tolerance)
+            is_long = numbers[1].size > MAX_SHOWN
+            return _first_wrong(*numbers, tolerance) if found is WRONG_VALUE and is_long else found
         kinds = [f"an array of shape {each}" if each else "a number" for each in (shape, got_shape)]
         detail = f"The result has the wrong shape: it should be {kinds[0]}, not {kinds[1]}."
         return Difference("The result has the wrong shape.", detail)
@@ -112,6 +129,20 @@ def _array_difference(
     return None if isinstance(places, range) else WRONG_VALUE
 
 
+def _first_wrong(got: Array, wanted: Array, tolerance: Tolerance) -> Difference:
+    """For arrays too long to be shown whole."""
+    pair = ColumnPair(Column(got.ravel()), Column(wanted.ravel()), tolerance, _difference)
+    if not len(wrong := np.flatnonzero(~pair.same_in_order())):
+        return WRONG_VALUE
+    place = np.unravel_index(wrong[0], wanted.shape)
+    detail = (
+        f"The result differs in {len(wrong):,} of its {wanted.size:,} values. "
+        f"The first is at index {', '.join(map(str, place))}, "
+        f"and should be {show(wanted[place])}, not {show(got[place])}."
+    )
+    return Difference(WRONG_VALUE.general, detail)
+
+
 def _within(name: str, found: Difference, actual: Any, expected: Any) -> Difference:
     detail = found.detail or found.general
     if found in (WRONG_VALUE, RETURNED_NONE):
@@ -131,6 +162,8 @@ def _wrong_kind(actual: Any, expected: Any) -> Difference:
     detail = f"The result should be {wanted}, not {kind}."
     if isinstance(expected, tuple) and len(expected) > 1 and not isinstance(actual, tuple):
         detail += f" Return {len(expected)} values, with commas between them."
+    elif isinstance(expected, list) and isinstance(actual, Iterator | MappingView):
+        detail += " `list(...)` makes a list of it."
     return Difference(WRONG_KIND, detail)
 
 
@@ -192,15 +225,13 @@ def _members_difference(got: Column, wanted: Column, tolerance: Tolerance) -> Di
     return Difference("The result has the wrong items.", detail)
 
 
-def _sparse_difference(got: Any, wanted: Any, tolerance: Tolerance) -> Difference | None:
-    shapes = [form.shape if isinstance(form, Sparse) else shape_of(form) for form in (got, wanted)]
-    if shapes[0] != shapes[1]:
-        return _wrong_kind(got, wanted)
-    matrices = [
-        form if isinstance(form, Sparse) else sparse_values.from_dense(as_numbers(form))
-        for form in (got, wanted)
-    ]
-    found = _numeric_difference(*sparse_values.aligned(*matrices), tolerance)
+def _sparse_difference(
+    actual: Any, got: Any, wanted: Sparse, tolerance: Tolerance
+) -> Difference | None:
+    if wanted.shape != (got.shape if isinstance(got, Sparse) else shape_of(got)):
+        return _wrong_kind(actual, wanted)
+    matrix = got if isinstance(got, Sparse) else sparse_values.from_dense(as_numbers(got))
+    found = _numeric_difference(*sparse_values.aligned(matrix, wanted), tolerance)
     # The entries that neither matrix stores are not off at all.
     return WRONG_VALUE if found and "same amount" in found.general else found
 

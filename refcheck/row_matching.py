@@ -27,17 +27,17 @@ class ColumnPair:
     def __init__(self, got: Column, wanted: Column, tolerance: Tolerance, differ: Differ) -> None:
         self.got, self.wanted, self.tolerance, self.differ = got, wanted, tolerance, differ
         first, second = cells.read(got), cells.read(wanted)
-        self.keys = np.concatenate([first.keys, second.keys])
-        self.nested = np.concatenate([first.nested, second.nested])
+        keys = np.concatenate([first.keys, second.keys])
+        self.nested = _thin(np.concatenate([first.nested, second.nested]))
         self.has_nested = bool(self.nested.any())
         self.numbers: Array | None = None
         if second.numbers.dtype.kind == "f":
             self.numbers = np.concatenate([first.numbers, second.numbers], dtype=float)
             self.whole = np.concatenate([first.whole, second.whole]) if second.whole.any() else None
         elif first.numbers.any() or second.numbers.any():
-            self.keys += np.concatenate(
-                [integer_keys(c.numbers, tolerance) for c in (first, second)]
-            )
+            for part, own in zip(np.split(keys, [len(got)]), (first, second), strict=True):
+                part += integer_keys(own.numbers, tolerance)
+        self.keys = _thin(keys)
 
     def same(self, got: Any, wanted: Any) -> Array:
         """For each pair of rows, whether their cells match. Rows are arrays or slices."""
@@ -72,6 +72,11 @@ class ColumnPair:
         return self.same(slice(0, len(self.got)), slice(len(self.got), None))
 
 
+def _thin(array: Array) -> Array:
+    """The same array, which takes no memory if it is all zeros."""
+    return array if array.any() else np.broadcast_to(array.dtype.type(0), array.shape)
+
+
 def integer_keys(numbers: Array, tolerance: Tolerance) -> Array:
     """Equal for equal integers, and for a float that is close to one."""
     if numbers.dtype.kind != "f":
@@ -85,8 +90,10 @@ def integer_keys(numbers: Array, tolerance: Tolerance) -> Array:
 def row_keys(pairs: list[ColumnPair], rows: Array) -> Array:
     keys = np.zeros(len(rows), np.uint64)
     for pair in pairs:
-        keys = cells.mix(keys + np.uint64(1)) + pair.keys[rows]
-    return cells.mix(keys)
+        if pair.keys.any():
+            keys += pair.keys[rows]
+            keys = cells.mix(keys)
+    return keys
 
 
 def _same(pairs: list[ColumnPair], got: Array, wanted: Array) -> Array:
@@ -100,14 +107,14 @@ def unmatched(pairs: list[ColumnPair], rows: Array) -> Array:
     """Those of `rows`, from either table, that are left when as many as possible are paired."""
     boundary, left = len(pairs[0].got), [rows[:0]]
     inexact = [pair for pair in pairs if pair.numbers is not None]
-    groups = np.zeros(len(rows), np.intp)
+    rows, groups = rows.astype(np.int32), np.zeros(len(rows), np.int32)
     # A split by one column can allow more by another, so each has a second turn.
     turns: list[ColumnPair | None] = [*inexact, *inexact] if inexact else [None, None]
     for pair in turns:
-        rows, groups = _regroup(rows, groups, row_keys(pairs, rows), pair)
+        rows, groups = _regroup(pairs, rows, groups, pair)
         got, wanted, is_single = _pair_in_order(groups, rows < boundary)
         same = _same(pairs, rows[got], rows[wanted])
-        partners = np.full(len(rows), -1)
+        partners = np.full(len(rows), -1, np.int32)
         partners[got[same]], partners[wanted[same]] = rows[wanted[same]], rows[got[same]]
         is_open = np.zeros(len(is_single), bool)
         is_open[groups[got[~same]]] = True
@@ -126,24 +133,36 @@ def unmatched(pairs: list[ColumnPair], rows: Array) -> Array:
 
 
 def _regroup(
-    rows: Array, groups: Array, keys: Array, pair: ColumnPair | None
+    pairs: list[ColumnPair], rows: Array, groups: Array, pair: ColumnPair | None
 ) -> tuple[Array, Array]:
     """Sorts the rows by group, key and number, and starts a new group at each gap."""
-    keys = cells.mix(keys + groups.astype(np.uint64))
     if pair and pair.numbers is not None:
-        order = np.argsort(pair.numbers[rows])
-        rows, keys = rows[order], keys[order]
-    # One plain sort does it, with each row's place in the low bits of its key. Keys that then
-    # collide only make a group larger than it need be.
-    bits = len(rows).bit_length()
-    packed = np.sort(keys >> bits << bits | np.arange(len(rows), dtype=np.uint64))
-    rows, keys = rows[(packed & np.uint64((1 << bits) - 1)).astype(np.intp)], packed >> bits
-    starts = keys[1:] != keys[:-1]
+        order = np.argsort(pair.numbers[rows]).astype(np.int32)
+        rows, groups = rows[order], groups[order]
+    order, starts = _sort_by(cells.mix(row_keys(pairs, rows) + groups.astype(np.uint64)))
+    rows = rows[order]
     if pair and pair.numbers is not None:
         numbers = pair.numbers[rows]
-        slack = pair.tolerance.slack(numbers)
-        starts |= np.diff(numbers) > np.maximum(slack[1:], slack[:-1])
-    return rows, np.concatenate([[0], np.cumsum(starts)])[: len(rows)]
+        gaps, slack = np.diff(numbers), pair.tolerance.slack(numbers)
+        starts[1:] |= (gaps > slack[1:]) & (gaps > slack[:-1])
+    return rows, np.cumsum(starts, dtype=np.int32)
+
+
+def _sort_by(keys: Array) -> tuple[Array, Array]:
+    """A stable order for the keys, which it overwrites, and where in that order the key changes.
+
+    One plain sort does it, with each key's place in its low bits. Keys that then collide only make
+    a group larger than it need be.
+    """
+    bits = len(keys).bit_length()
+    places = np.uint64((1 << bits) - 1)
+    keys &= ~places
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    order, starts = (keys & places).astype(np.int32), np.zeros(len(keys), bool)
+    keys >>= bits
+    starts[1:] = keys[1:] != keys[:-1]
+    return order, starts
 
 
 def _pair_in_order(groups: Array, is_got: Array) -> tuple[Array, Array, Array]:
@@ -151,7 +170,7 @@ def _pair_in_order(groups: Array, is_got: Array) -> tuple[Array, Array, Array]:
 
     Also says which groups have just one of each.
     """
-    sides = np.flatnonzero(is_got), np.flatnonzero(~is_got)
+    sides = [np.flatnonzero(side).astype(np.int32) for side in (is_got, ~is_got)]
     total = groups[-1] + 1 if len(groups) else 0
     counts = [np.bincount(groups[side], minlength=total) for side in sides]
     paired = []

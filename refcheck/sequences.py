@@ -47,10 +47,11 @@ def shape_of(form: Any, exact: bool = False) -> tuple[int, ...] | None:
         return form.shape if form.dtype.kind in NUMERIC else None
     if isinstance(form, Table | Column):
         columns = form.data() if isinstance(form, Table) else [form]
-        if not columns or any(column.numbers() is None for column in columns):
+        if any(column.numbers() is None for column in columns):
             return None
         is_flat = isinstance(form, Column) or form.is_series
-        return (len(columns[0]),) if is_flat else (len(columns[0]), len(columns))
+        rows = length_of(form) or 0
+        return (rows,) if is_flat else (rows, len(columns))
     if not isinstance(form, list | tuple):
         return None
     if set(map(type, form)) <= {float, bool}:
@@ -64,7 +65,8 @@ def shape_of(form: Any, exact: bool = False) -> tuple[int, ...] | None:
 def as_numbers(form: Any) -> Array:
     if isinstance(form, Table):
         columns = [column.values for column in form.data()]
-        return np.asarray(columns[0]) if form.is_series else np.column_stack(columns)
+        grid = np.transpose(columns).reshape(form.rows, len(columns))
+        return grid[:, 0] if form.is_series else grid
     if isinstance(form, list | tuple) and not set(map(type, form)) <= {float, bool}:
         items = [
             item if type(item) is int and abs(item) < 2**63 else as_numbers(comparable(item))

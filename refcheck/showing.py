@@ -12,7 +12,7 @@ from .forms import NUMERIC, Array, Column, Field, Scalar, Sparse, Table
 from .value_types import comparable, type_of
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 6, 8, 24
-MAX_ITEMS, MAX_TEXT = 12, 1000
+MAX_SHOWN, MAX_TEXT = 12, 1000
 
 
 def count(number: int, noun: str) -> str:
@@ -77,7 +77,7 @@ def _cell(value: Any, quoted: bool = False) -> str:
 class _Brief(reprlib.Repr):
     def __init__(self, levels: int = 3) -> None:
         super().__init__()
-        self.maxlist = self.maxtuple = self.maxdict = self.maxset = MAX_ITEMS
+        self.maxlist = self.maxtuple = self.maxdict = self.maxset = MAX_SHOWN
         self.maxlevel, self.maxstring, self.maxother = levels, 200, 200
 
     def repr1(self, x: Any, level: int) -> str:
@@ -97,7 +97,7 @@ class _Brief(reprlib.Repr):
         if isinstance(form, np.ndarray):
             return self._array(form, level)
         if isinstance(form, Column):
-            form = [form.cell(row) for row in range(min(len(form), MAX_ITEMS + 1))]
+            form = [form.cell(row) for row in range(min(len(form), MAX_SHOWN + 1))]
         if isinstance(form, Fraction):
             return f"{self.repr_int(form.numerator, 0)}/{self.repr_int(form.denominator, 0)}"
         if isinstance(form, bytes):
@@ -115,7 +115,7 @@ class _Brief(reprlib.Repr):
         if array.ndim > 3 or not array.size:
             return kind_of(array)
         if array.dtype.kind not in NUMERIC:
-            return self.repr_list(list(array[: MAX_ITEMS + 1]), level)
+            return self.repr_list(list(array[: MAX_SHOWN + 1]), level)
         # Students' own print options would otherwise hide the digits that differ.
         return np.array2string(
             array, 88, 8, False, ", ", threshold=60, edgeitems=3, floatmode="maxprec"

@@ -121,7 +121,7 @@ def table_difference(
         return None
     # Shown under the expected names, so that the two line up.
     fields = [replace(f, column=own.column) for own, f in zip(fields, wanted.fields, strict=True)]
-    left = unmatched(pairs, np.arange(got.rows + wanted.rows))
+    left = unmatched(pairs, np.arange(got.rows + wanted.rows, dtype=np.int32))
     if len(left):
         return _explain(pairs, fields, wanted, left)
     places = ordered_places(wanted, tolerance)

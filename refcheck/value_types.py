@@ -53,6 +53,8 @@ class ValueType:
     cost: int = 0
     size: Callable[[Any], int] | None = None
     is_hashed: bool = False
+    # As an answer it passes only for its own type: `map(...)` is not the list that was asked for.
+    is_strict: bool = False
     # For a table or a column: how many rows the built value has.
     rows: Callable[[Any], int] | None = None
 
@@ -158,7 +160,7 @@ TYPES = [
               lambda parts: _tuple_class(parts[0], tuple(parts[1].split(None, 999)))(*parts[2]),
               tuple),
     ValueType("deque", "collections.deque", "a deque", lambda queue: [list(queue), queue.maxlen],
-              lambda parts: collections.deque(*parts), list),
+              lambda parts: collections.deque(*parts), list, is_strict=True),
     ValueType("range", "builtins.range", "a range", lambda r: [r.start, r.stop, r.step],
               lambda parts: range(*parts), lambda r: np.arange(r.start, r.stop, r.step), repr,
               size=_range_size),
@@ -175,9 +177,11 @@ TYPES = [
               is_hashed=True),
     ValueType("view", "builtins.dict_keys builtins.dict_values builtins.dict_items", "a dict view",
               lambda view: [type(view).__name__.partition("_")[2], list(view)], _view, Unordered,
-              is_hashed=True),
+              is_hashed=True, is_strict=True),
     ValueType("iterator", "", "an iterator", iterators.items_of,
-              lambda items: iterators.Items(list(items)), iterators.items_of),
+              lambda items: iterators.Items(list(items)), iterators.items_of, is_strict=True),
+    # As in `return zip(*points)`, which unpacks like the pair that it stands for.
+    ValueType("zip", "builtins.zip", "a tuple", iterators.items_of, tuple, iterators.items_of),
 
     ValueType("date", "datetime.date", times.DATE, dt.date.isoformat, dt.date.fromisoformat,
               times.moment, times.show_moment),
@@ -206,7 +210,8 @@ TYPES = [
     ValueType("dtype", "numpy.dtype pandas.ExtensionDtype", "a dtype", str,
               lambda name: pandas().api.types.pandas_dtype(name[:100]), _dtype, str, cost=20),
     ValueType("sparse", "scipy._spbase", "a sparse matrix", sparse_values.parts,
-              sparse_values.build, sparse_values.entries, cost=200, size=sparse_values.size),
+              sparse_values.build, sparse_values.entries, cost=200, size=sparse_values.size,
+              is_strict=True),
 
     ValueType("pandas.DataFrame", "pandas.DataFrame", "a table", pandas_values.frame_parts,
               pandas_values.build_frame, pandas_values.table, cost=200,

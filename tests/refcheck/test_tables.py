@@ -133,6 +133,7 @@ def test_order_counts_as_the_author_chose():
 def test_a_list_is_in_any_order_only_if_the_author_says_so():
     assert verdict([3, 1, 2], [1, 2, 3])
     assert verdict([3, 1, 2], [1, 2, 3], ordered=False) is None
+    assert verdict(np.eye(3)[::-1], np.eye(3), ordered=False) is None
     assert "lacks the item 2" in verdict([3, 1, 1], [1, 2, 3], ordered=False)
 
 

@@ -111,3 +111,10 @@ def test_a_hostile_answer_fails_its_test_and_is_graded(numbers, answer):
     result = numbers.result(f"def f(): return {answer}")
     assert result.score == 0 and result.fingerprint
     assert result.cases[0].message and result.cases[0].trouble is None
+
+
+def test_large_wrong_answers_are_not_kept_until_the_end(numbers):
+    trial = numbers.sealed("def f(): return np.arange(1e6)").trials["q"]
+    kept = [output.value for output in trial.outputs["test_it"].values()]
+    assert kept and not any(isinstance(each, np.ndarray) for each in kept)
+    assert not isinstance(trial.failures["test_it"].seen["value"], np.ndarray)

@@ -126,7 +126,9 @@ def test_an_argument_arrives_as_given_and_equals_itself(value):
 
 
 def test_those_values_cover_the_table_of_types():
-    covered = {type_of(type(value)) for value in [*VALUES, iter([]), io.StringIO()]}
+    covered = {
+        type_of(type(value)) for value in [*VALUES, iter([]), zip(strict=True), io.StringIO()]
+    }
     assert {each.tag for each in set(TYPES) - covered} == {"sketch"}
 
 
@@ -162,6 +164,7 @@ def test_no_polars_column_is_compared_in_part(column):
         ({pd.Timestamp("2021-03-28"): 1}, {dt.date(2021, 3, 28): 1}),
         ([dt.date(2021, 3, 28)], np.array(["2021-03-28"], "M8[D]")),
         (pd.NA, np.nan),
+        (np.ma.array([1, 2], mask=[0, 1]), np.array([1, 2])),
         ({"b": 1, "a": 2}, collections.Counter("aab")),
         ((1, 2), Point(1, 2)),
         (["b", "a"], {"a": 1, "b": 2}.keys()),
@@ -169,7 +172,8 @@ def test_no_polars_column_is_compared_in_part(column):
         ([Decimal("0.5"), Fraction(1, 4)], [0.5, 0.25]),
         (1 / 3, Fraction(1, 3)),
         ([0, 1, 4], (n * n for n in range(3))),
-        (map(abs, [-1, 2]), [1, 2]),
+        (map(abs, [-1, 2]), iter([1, 2])),
+        (pd.Series([collections.Counter("a")]), pd.Series([{"a": 1}])),
         (MATRIX.toarray(), MATRIX),
         (sparse.coo_array(([1, 0.5, 2.5, 0], ([0, 0, 2, 1], [1, 1, 2, 1])), shape=(3, 4)), MATRIX),
     ],
@@ -188,6 +192,9 @@ def test_right_answers_of_another_type(answer, solution):
         (Fraction(10**9 + 1, 10**9), Fraction(1), "wrong value"),
         ("ab", b"ab", "bytes, not text"),
         ("ada", "Ada", "capital"),
+        (map(abs, [-1, 2]), [1, 2], "a list of 2 items, not an iterator of 2 items. `list(...)`"),
+        (MATRIX, MATRIX.toarray(), "not a sparse matrix"),
+        (np.arange(99) % 98, np.arange(99), "1 of its 99 values. The first is at index 98"),
         ([1, 2], {1, 2}, "a set of 2 items, not a list"),
         ({1, 3}, {1, 2}, "lacks the item 2. It should not have the item 3"),
         (iter([0, 1]), iter([0, 1, 2]), "shape"),

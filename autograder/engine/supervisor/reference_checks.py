@@ -15,6 +15,7 @@ from autograder.model.results import FailureKind
 from refcheck import records
 from refcheck.calling import Call, CallBack, CallResult, clip
 from refcheck.failing import CheckFailed
+from refcheck.retention import release_large_values
 from refcheck.running import run_test
 
 # Sends a request to `kernel.calls`, and returns its reply.
@@ -69,4 +70,6 @@ def run_reference_check(
         raise
     except _ExchangeFailed as failed:
         raise failed.args[0] from None
+    finally:
+        release_large_values(case)
     return Verdict(True)
