@@ -15,8 +15,8 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     step = Step(function, args, kwargs)
     value = step.result(step.run("call", live=True))
     if value is None:
-        step.session.note(f"None from {step.key}")
-        if not step.session.allows(f"None from {step.key}"):
+        step.session.note("None", step.key)
+        if not step.session.allows("None", step.key):
             step.fail({"value": None}, RETURNED_NONE.general, RETURNED_NONE.general)
     return value
 
@@ -63,5 +63,5 @@ def raises(kind: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         message = f"The call should raise {name}."
         step.fail({"unmet": message}, message, HIDDEN_FAILURE)
     if link := link_of(outcome.value):
-        link.label, link.key = "the error", "an error"
+        link.label = "the error"
     return outcome.value

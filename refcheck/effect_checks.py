@@ -7,7 +7,7 @@ import io
 import itertools
 import json
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from . import plain
@@ -15,7 +15,7 @@ from .compare import Tolerance, difference
 from .effects import MAX_FILE_BYTES
 from .failing import fail, labelled, with_call
 from .records import CheckError
-from .session import Outcome, Session
+from .session import BareSession, Outcome, Session
 from .step import Step, current_session, report_error
 
 
@@ -87,19 +87,25 @@ def _compare_lines(step: Step, actual: str, expected: str, what: str) -> None:
 def given_file(name: str, content: str | bytes) -> Iterator[str]:
     """Puts this file in the student's folder for a `with` block, and gives its name."""
     data = content.encode() if isinstance(content, str) else content
-    with _placed(current_session(), name, data.decode("latin-1")):
+    with _placed(current_session(), name, data):
         yield name
 
 
 @contextlib.contextmanager
-def _placed(session: Session, name: str, data: str | None) -> Iterator[None]:
-    _on_file(session, "place file", name, data)
-    session.files.add(name)
+def _placed(session: Session, name: str, data: bytes | None) -> Iterator[None]:
+    text = None if data is None else data.decode("latin-1")
+    aside = _on_file(session, "place file", name, text)
+    session.files[name], is_running = data, True
     try:
         yield
+    except BaseException as error:
+        # Anything else says that the student's process is gone.
+        is_running = isinstance(error, Exception | KeyboardInterrupt)
+        raise
     finally:
-        session.files.discard(name)
-        _on_file(session, "restore file", name)
+        session.files.pop(name, None)
+        if is_running:
+            _on_file(session, "restore file", name, aside)
 
 
 def _on_file(session: Session, action: str, name: str, *options: Any) -> Any:
@@ -134,6 +140,12 @@ def same_file_as_solution(
     actual, expected = step.actual_and_expected(lambda: _content(name, _written(step, name)))
     if step.case.trial.recording and expected == "":
         step.refuse(f"the solution leaves {name} empty. Choose a case that writes something.")
+    if step.case.trial.recording and step.case.name:
+        given = step.session.files.get(name)
+        if function is ... and Path(name).is_file() and not isinstance(step.session, BareSession):
+            given = Path(name).read_bytes()
+        if given is not None and _content(name, given) == expected:
+            step.refuse(f"{name} is given, and the solution leaves it as it is. Use another name.")
     if type(actual) is str and type(expected) is str:
         _compare_lines(step, actual, expected, "The file")
     elif found := difference(actual, expected, tolerance := Tolerance(rtol, atol)):

@@ -3,7 +3,7 @@
 import builtins
 import contextlib
 import io
-import shutil
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,8 +11,6 @@ from typing import Any
 
 MAX_PRINTED = 1_000_000
 MAX_FILE_BYTES = 8 << 20
-# A student's own file has this added to its name while a test needs the name.
-SET_ASIDE = ".before-check"
 
 
 class _Stop(BaseException):
@@ -57,22 +55,21 @@ def read_file(name: str) -> str | None:
         return file.read(MAX_FILE_BYTES + 1).decode("latin-1")
 
 
-def place_file(name: str, data: str | None) -> None:
-    """Until `restore_file`, the name is free, or has these bytes."""
-    path, aside = Path(name), Path(name + SET_ASIDE)
-    if aside.exists():
-        raise FileExistsError(f"An interrupted check left your {name} as {aside}. Rename it back.")
+def place_file(name: str, data: str | None) -> str:
+    """Until `restore_file`, the name is free, or has these bytes.
+
+    Returns the name that the student's own file has meanwhile.
+    """
+    path, aside = Path(name), f"{name}.before-check-{os.urandom(4).hex()}"
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists():
         path.rename(aside)
     if data is not None:
         path.write_bytes(data.encode("latin-1"))
+    return aside
 
 
-def restore_file(name: str) -> None:
-    path, aside = Path(name), Path(name + SET_ASIDE)
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
-    if aside.exists():
-        aside.rename(path)
+def restore_file(name: str, aside: str) -> None:
+    Path(name).unlink(missing_ok=True)
+    if Path(aside).exists():
+        Path(aside).rename(name)

@@ -1,7 +1,9 @@
 """Does what a test asks, beside the student's code, and holds the objects that the test uses."""
 
 import builtins
+import copy
 import difflib
+import inspect
 import operator
 import sys
 import threading
@@ -15,11 +17,17 @@ from .proxies import OPTIONAL
 from .sharing import Shared, StandIn, substituted
 from .value_types import BY_TAG, type_of
 
+_FUNCTIONS = vars(builtins) | {
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    "signature": inspect.signature,
+}
+
 
 def _operate(name: str, *operands: Any) -> Any:
     if name in ("enter", "exit"):
         return getattr(type(operands[0]), f"__{name}__")(*operands)
-    return (vars(builtins).get(name) or vars(operator)[f"__{name}__"])(*operands)
+    return (_FUNCTIONS.get(name) or vars(operator)[f"__{name}__"])(*operands)
 
 
 # Each takes the function, a call of it with the test's arguments, and the request's options.
@@ -32,7 +40,7 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "output": lambda function, call, inputs: effects.printed(call, inputs),
     "read file": lambda function, call, name: effects.read_file(name),
     "place file": lambda function, call, name, data: effects.place_file(name, data),
-    "restore file": lambda function, call, name: effects.restore_file(name),
+    "restore file": lambda function, call, name, aside: effects.restore_file(name, aside),
     "rules": lambda function, call, names: rules.report(function, names),
 }
 _RUN_THE_FUNCTION = ("call", "figures", "output")
@@ -213,10 +221,10 @@ class Host:
                 raise RuntimeError("This function came from a test that has ended.")
             arguments = self._encode((args, kwargs), "objects", shares=False)
             answer = self._call_backs[-1](self._reply(value=arguments, callback=number))
-            value = self._decode(answer.arguments)
+            value, printed = self._decode(answer.arguments)
+        print(printed, end="")
         if answer.action == "raise":
-            kind, args = value
-            raise kind if args is None else kind(*args)
+            raise value
         return value
 
 

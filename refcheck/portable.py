@@ -1,4 +1,4 @@
-"""The test's functions and random generators that can be made again on the student's side.
+"""The test's functions and the few objects of its own that can be made again on the student's side.
 
 There they run at full speed and within the student's limits. Any other function is called back.
 """
@@ -12,6 +12,7 @@ import marshal
 import random
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -29,6 +30,11 @@ def describe(thing: Any) -> tuple[Any, ...] | None:
         return "legacy generator", thing.get_state()
     if type(thing) is random.Random:
         return "random", thing.getstate()
+    if isinstance(thing, Path):
+        return "path", str(thing)
+    if isinstance(thing, Exception):
+        kind = next(filter(None, map(describe, type(thing).__mro__)))
+        return "error", kind, [each for each in thing.args if type(each) in (str, int, float)]
     name = getattr(thing, "__qualname__", None) or getattr(thing, "__name__", "")
     # Neither a ufunc nor a method of a built-in type need say where it is from.
     for module in getattr(thing, "__module__", None), "builtins", "numpy", "scipy.special":
@@ -41,6 +47,10 @@ def make(description: tuple[Any, ...]) -> Any:
     match description:
         case "import", module, name:
             return _attribute(importlib.import_module(module), name)
+        case "path", name:
+            return Path(name)
+        case "error", kind, args:
+            return make(kind)(*args)
         case "generator", state:
             bits = getattr(np.random, state["bit_generator"])()
             bits.state = state

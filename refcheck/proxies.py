@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .calling import ClassInfo, Raised
+from .calling import ClassInfo
 from .plain import NotPlain
 from .records import CheckError
 
@@ -21,7 +21,18 @@ _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "matmul": "@", "truediv": "/", "
 _SYMBOLS |= {"mod": "%", "pow": "**", "and": "&", "or": "|", "xor": "^"}
 _SYMBOLS |= {"lshift": "<<", "rshift": ">>"}
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_FUNCTIONS = ("repr", "str", "format", "hash", "bool", "abs", "round", "reversed", "dir")
+_FUNCTIONS: tuple[str, ...] = (
+    "repr",
+    "str",
+    "format",
+    "hash",
+    "bool",
+    "abs",
+    "round",
+    "reversed",
+    "dir",
+)
+_FUNCTIONS += ("divmod", "copy", "signature")
 _OPTIONAL_FUNCTIONS = ("len", "iter", "next", "int", "float", "complex", "index")
 # How each operation is written, with its operands in the order of its function in `operator`.
 WRITTEN = {
@@ -31,13 +42,13 @@ WRITTEN = {
     **{"neg": "-{0}", "pos": "+{0}", "invert": "~{0}", "contains": "{1} in {0}"},
     **{"getitem": "{0}[{1}]", "setitem": "{0}[{1}] = {2}", "delitem": "del {0}[{1}]"},
     **{"getattr": "{0}.{1}", "setattr": "{0}.{1} = {2}", "delattr": "del {0}.{1}"},
-    **{"enter": "with {0}", "exit": "with {0}"},
+    **{"deepcopy": "deepcopy({0})", "enter": "with {0}", "exit": "with {0}"},
 }
 # Python and NumPy act on whether a class has these, so a mirror has only those of its original.
 OPTIONAL = ("call", "getitem", "enter", "exit", *_OPTIONAL_FUNCTIONS)
 _OF_AN_ERROR = {"__traceback__", "__cause__", "__context__", "__suppress_context__", "__notes__"}
 _OF_A_CLASS = {"__mro__", "__bases__", "__dict__", "__name__", "__qualname__", "__module__"}
-_OF_A_CLASS |= {"__class__", "__subclasses__", "__hash__", "mro"}
+_OF_A_CLASS |= {"__class__", "__subclasses__", "__hash__", "__copy__", "mro"}
 # Takes an operation's name, its operands, and keywords if it is "call".
 Operate = Callable[[str, tuple[Any, ...], dict[str, Any]], Any]
 
@@ -48,12 +59,10 @@ class Link:
     operate: Operate
     # How the test got it, as the test wrote that.
     label: str = "the answer"
-    # The same without arguments or the test's variables, so alike for every answer.
+    # The parameter, attribute or operation that it came from.
     key: str = ""
     # The classes that it belongs to, nearest first.
     classes: tuple[ClassInfo, ...] = ()
-    # For an error, how it was raised.
-    raised: Raised | None = None
 
 
 def link_of(value: Any) -> Link | None:
@@ -87,15 +96,26 @@ class Mirror(type):
         return _get(cls, name)
 
     __call__, __setattr__, __iter__ = _forward("call"), _set, _forward("iter")
-    __getitem__ = _forward("getitem")
+    # As an Enum has them.
+    __getitem__, __len__, __contains__ = _forward("getitem"), _forward("len"), _forward("contains")
+
+    def __bool__(cls) -> bool:
+        return True
 
 
 class Proxy:
+    # NumPy then leaves `array * proxy` to the proxy.
+    __array_priority__ = 1e9
+
     def __getattribute__(self, name: str) -> Any:
         if name == "__class__":
             # With this, `isinstance` also holds for a library's class that the test has imported.
             link = None if issubclass(type(self), BaseException) else link_of(self)
             return next(filter(None, map(_loaded_class, link.classes if link else ())), type(self))
+        if name == "__signature__":
+            return _forward("signature")(self)
+        if name == "__deepcopy__":
+            return lambda memo: _forward("deepcopy")(self)
         if name in _OF_AN_ERROR or name.startswith("__array"):
             return object.__getattribute__(self, name)
         return _get(self, name)
@@ -107,7 +127,7 @@ class Proxy:
         return np.asarray(_value(self), dtype)
 
 
-for _name in WRITTEN.keys() - {*OPTIONAL, "getattr", "setattr"}:
+for _name in WRITTEN.keys() - {*OPTIONAL, "getattr", "setattr", "signature", "deepcopy"}:
     setattr(Proxy, f"__{_name}__", _forward(_name))
 for _name in _SYMBOLS:
     setattr(Proxy, f"__r{_name}__", _forward(_name, reflected=True))
@@ -121,9 +141,6 @@ class Proxies:
         self._classes: dict[int, Any] = {}
         self._objects: dict[int, Any] = {}
 
-    def __contains__(self, handle: int) -> bool:
-        return handle in self._objects or handle in self._classes
-
     def add_class(self, info: ClassInfo) -> None:
         if len(self._classes) >= MAX_CLASSES or len(info.bases) > MAX_BASES:
             raise NotPlain("too many classes")
@@ -131,17 +148,17 @@ class Proxies:
         names: dict[str, Any] = {f"__{n}__": _forward(n) for n in OPTIONAL if n in info.specials}
         loaded = _loaded_class(info)
         inherited = [each for base in bases if (of := link_of(base)) for each in of.classes]
-        names["_link"] = link = Link(info.handle, self._operate, info.name[:100])
+        names["_link"] = link = Link(info.handle, self._operate, "the class")
         link.classes = (info, *inherited[:MAX_BASES])
         # Whatever the student raises must not be able to end the grader.
         real = Exception if loaded is BaseException else loaded
         if real and issubclass(real, Exception) and not any(real in b.__mro__ for b in bases):
             with contextlib.suppress(TypeError):
-                mirror = Mirror(link.label, (*(bases or [Proxy]), real), names)
+                mirror = Mirror(info.name[:100], (*(bases or [Proxy]), real), names)
                 _new(mirror)
                 self._classes[info.handle] = mirror
                 return
-        self._classes[info.handle] = Mirror(link.label, tuple(bases or [Proxy]), names)
+        self._classes[info.handle] = Mirror(info.name[:100], tuple(bases or [Proxy]), names)
 
     def get(self, handle: int, class_handle: int | None) -> Any:
         if class_handle is None:

@@ -7,7 +7,7 @@ from .calling import clip
 from .evidence import Output
 from .failing import fail
 from .rules import SYNTAX, full_name, resolve
-from .step import NOT_ATTEMPTED, Step, not_attempted
+from .step import Step, not_attempted
 
 _WORDS = {"loops": "a loop or a comprehension", "comprehensions": "a comprehension"}
 _WORDS |= {"for": "a `for` loop", "while": "a `while` loop"}
@@ -47,7 +47,7 @@ def _report(step: Step, rules: list[str]) -> dict[str, Any]:
     step.case.observe(Output(None))
     left = found["placeholders"]
     if (found["does_nothing"] and left) or any(each in step.session.stubs for each in left):
-        step.stop(not_attempted(step.name), blank=True, general=NOT_ATTEMPTED)
+        step.stop(not_attempted(step.name), blank=True)
     if found["does_nothing"] or found["unfilled"]:
         step.stop(f"`{step.name}` is not finished, and a rule counts only for a finished answer.")
     for name in found["unreadable"][:1]:

@@ -9,11 +9,12 @@ import inspect
 import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from types import CodeType, TracebackType
 from typing import Any, NoReturn
 
-from . import records
-from .calling import Channel, clip
+from . import plain, records
+from .calling import Channel, as_plain, clip
 from .compare import RETURNED_NONE
 from .evidence import Output
 from .failing import HIDDEN_FAILURE, CheckFailed, fail, labelled, with_call
@@ -46,18 +47,35 @@ def run_test(test: Test, case: Case, channel: Channel, released: Released) -> No
         except Exception as error:
             if not link_of(error) and _is_ours(error, test, case):
                 raise
-            trace = error.__traceback__
             try:
                 for name, facts in missing.items():
                     _report_missing(case, name, arguments[name] is None, facts, released)
                 if type(error) is not CheckFailed or not case.trial.failures[case.name]:
                     _report(session, error)
             except CheckFailed as failure:
-                raise failure.with_traceback(trace) from None
+                raise failure.with_traceback(error.__traceback__) from None
+            except Exception:
+                # Even to describe a value from the student's side can go wrong.
+                fail(case, {"unmet": HIDDEN_FAILURE}, HIDDEN_FAILURE, HIDDEN_FAILURE)
             raise
+        finally:
+            if session.has_aliases:
+                _copy_outputs(session)
     if case.trial.recording:
         _require_a_check(test, session, arguments)
     case.trial.failures[case.name] = None
+
+
+def _copy_outputs(session: Session) -> None:
+    """Hints read them later, but changed arguments may by now hold themselves or one another."""
+
+    def copy(value: Any) -> Any:
+        return plain.decode(as_plain(value))
+
+    outputs = session.case.trial.outputs[session.case.name]
+    for key, output in outputs.items():
+        arguments = output.arguments and tuple(map(copy, output.arguments))
+        outputs[key] = replace(output, value=copy(output.value), arguments=arguments)
 
 
 def _is_ours(error: Exception, test: Test, case: Case) -> bool:
@@ -72,8 +90,9 @@ def _is_ours(error: Exception, test: Test, case: Case) -> bool:
         path = str(error.filename)
         return os.path.isabs(path) and path in test.__code__.co_consts
     # A library may import another for the sake of a student's value, but the test does not.
-    own = [t for t in _entries(error) if not _is_library_frame(t)]
-    return isinstance(error, ImportError) and _instruction(own[-1]).opname.startswith("IMPORT_")
+    own = [t for t in _entries(error) if not _is_library_frame(t)][-1:]
+    is_import = any(_instruction(entry).opname.startswith("IMPORT_") for entry in own)
+    return is_import and isinstance(error, ImportError)
 
 
 def _entries(error: BaseException) -> list[TracebackType]:
@@ -86,7 +105,7 @@ def _entries(error: BaseException) -> list[TracebackType]:
 
 def _is_library_frame(entry: TracebackType) -> bool:
     names = entry.tb_frame.f_globals
-    return "OK_FORMAT" not in names and is_library(names.get("__name__"))
+    return names.get("__package__") == __package__ or is_library(names.get("__name__"))
 
 
 def _instruction(entry: TracebackType) -> dis.Instruction:
@@ -120,8 +139,8 @@ def _report_missing(case: Case, name: str, undefined: bool, facts: Any, released
 def _report(session: Session, error: Exception) -> NoReturn:
     """For an error that came up in the test's own lines."""
     case, link = session.case, link_of(error)
-    if link and link.raised:
-        report_error(session, link.raised)
+    if session.error and session.error[0] is error:
+        report_error(session, session.error[1])
     value, call, _ = session.latest or (..., "", 0)
     last = _instruction(_entries(error)[-1])
     text = type(error).__name__ if link else clip(traceback.format_exception_only(error)[-1])
@@ -139,19 +158,24 @@ def _report(session: Session, error: Exception) -> NoReturn:
 
 
 def _require_a_check(test: Test, session: Session, arguments: dict[str, Any]) -> None:
-    name = session.case.name
-    if session.case.steps == session.bare_calls and not _asserts(test.__code__):
-        raise CheckError(
-            f"{name} checks nothing. Put its result in `refcheck.same_as_solution(...)`, or its "
-            "condition in `refcheck.expect(...)`."
-        )
     # Classes can be tested by `issubclass` alone.
     is_function = (callable(each) and not isinstance(each, type) for each in arguments.values())
-    if not session.requests and all(is_function):
-        raise CheckError(
-            f"{name} uses nothing of the student's. Name their function or variable as its "
-            "parameter, and check that."
+    if session.case.steps == session.bare_calls and not _asserts(test.__code__):
+        reason = (
+            "checks nothing. Put its result in `refcheck.same_as_solution(...)`, or its condition "
+            "in `refcheck.expect(...)`."
         )
+    elif not session.requests and all(is_function):
+        reason = (
+            "uses nothing of the student's. Name their function or variable as its parameter, and "
+            "check that."
+        )
+    else:
+        return
+    refusal = CheckError(f"{session.case.name} {reason}")
+    # The test has returned, so no frame says which it was.
+    vars(refusal).update(filename=test.__code__.co_filename, function=test.__name__)
+    raise refusal
 
 
 def _asserts(code: CodeType) -> bool:

@@ -1,8 +1,9 @@
 """A test's side of its use of the student's code: what it sends, and what it makes of replies."""
 
 import contextlib
+import io
 import itertools
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +45,7 @@ class Session:
         self._shared = Shared(self._encode, self._is_object)
         self._count = itertools.count()
         self._nesting = 0
+        self._is_receiving = False
         self._failure: Exception | None = None
         self.latest: Result | None = None
         # A class that was made with its `__init__` left blank.
@@ -51,20 +53,36 @@ class Session:
         # All requests, and the calls among them that the test made itself rather than in a check.
         self.requests = self.bare_calls = 0
         # The files that the test has put in the student's folder.
-        self.files: set[str] = set()
+        self.files: dict[str, bytes | None] = {}
+        # The last error that the test was left to catch, and how it was raised.
+        self.error: tuple[Exception, Raised] | None = None
+        # The student's side has changed an argument, or returned one.
+        self.has_aliases = False
         records = case.trial.records
         if case.trial.recording:
             records.setdefault("results", {}).setdefault(case.name, [])
-        # None in the records of version 1, whose tests count on getting only copies.
         self._results: list[str] | None = records.get("results", {}).get(case.name)
 
-    def allows(self, result: str) -> bool:
-        """Whether the solution gave such a result in this test, as "None from fit()"."""
-        return self.case.trial.recording or result in (self._results or ())
+    def note(self, kind: str, key: str) -> None:
+        """While recording, keeps that the solution gave such a result, as "None from fit()"."""
+        entry = f"{kind} from {key}"
+        if self.case.trial.recording and self._results is not None and entry not in self._results:
+            self._results.append(entry)
 
-    def note(self, result: str) -> None:
-        if self.case.trial.recording and self._results is not None and result not in self._results:
-            self._results.append(result)
+    def solution_gave(self, kind: str, key: str) -> bool:
+        return f"{kind} from {key}" in (self._results or ())
+
+    def allows(self, kind: str, key: str) -> bool:
+        """Whether an answer may give such a result: not if the solution only gave others there."""
+        if self.is_version_1:
+            return False
+        is_known = self.solution_gave("a result", key) and not self.case.trial.recording
+        return not is_known or self.solution_gave(kind, key)
+
+    @property
+    def is_version_1(self) -> bool:
+        """The tests of such records count on getting only functions and copies."""
+        return self._results is None
 
     def fetch(self, names: Collection[str]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The student's values, and for each name without one what may explain that."""
@@ -72,7 +90,7 @@ class Session:
         reply = self._ask(Call("fetch", self._encode((None, (), {}, forms))))
         values, missing = {}, {}
         for name, (data, absence) in zip(names, reply.value, strict=True):
-            values[name] = self._decode(data, name, only_callable=True)
+            values[name] = self._decode(data, name, callable if self.is_version_1 else None)
             if link := link_of(values[name]):
                 link.label = link.key = name
             if absence is not None:
@@ -91,7 +109,7 @@ class Session:
         """`key` names a result that the test will use itself. Without it the result is a copy."""
         kwargs, new, inputs = kwargs or {}, {}, self.case.inputs
         self.requests += 1
-        if changes := self._shared.changes():
+        if changes := None if self._is_receiving else self._shared.changes():
             self._shared.refresh(changes[0])
         for value in [*args, *kwargs.values()]:
             if not self._shared.stand_in(value) and self.shares(value):
@@ -102,25 +120,39 @@ class Session:
         arguments = self._encode((function, passed, named, options))
         form = "data" if key is None else self._form(key)
         reply = self._ask(Call(action, arguments, form, new, changes))
-        if reply.raised:
-            value = plain.decode(reply.value, object_hook=self._resolve)
-        else:
-            value = plain.decode(reply.value) if key is None else self._decode(reply.value, key)
-        if reply.changes and self._results is not None:
-            if not self.case.hidden:
-                # A failure shows the arguments as they were given.
-                inputs.update({name: plain.Opaque(show(each)) for name, each in inputs.items()})
-            self._shared.apply(self._decode(reply.changes[1], "a changed argument"))
-            self._shared.refresh(reply.changes[0])
-        self._shared.keep(reply.kept)
+        if self._is_receiving:
+            # To put an object into a dict, or to show it, takes a call that must disturb nothing.
+            return Outcome(self._value(reply, key), reply.raised)
+        self._is_receiving = True
+        try:
+            value = self._value(reply, key)
+            if reply.changes and not self.is_version_1:
+                self._apply(reply.changes, inputs)
+            self._shared.keep(reply.kept)
+        finally:
+            self._is_receiving = False
         if failure := self._failure:
             self._failure = None
             raise failure
         return Outcome(value, reply.raised, reply.placeholder, bool(reply.changes))
 
+    def _value(self, reply: CallResult, key: str | None) -> Any:
+        if reply.raised:
+            return plain.decode(reply.value, object_hook=self._resolve)
+        return plain.decode(reply.value) if key is None else self._decode(reply.value, key)
+
+    def _apply(self, changes: Any, inputs: dict[str, Any]) -> None:
+        numbers, parts = changes
+        self.has_aliases = True
+        if not self.case.hidden:
+            # A failure shows the arguments as they were given.
+            inputs.update({name: plain.Opaque(show(each)) for name, each in inputs.items()})
+        self._shared.apply(self._decode(parts, "a changed argument", _has_key))
+        self._shared.refresh(numbers)
+
     def shares(self, value: Any) -> bool:
         """Whether the test would see a call's changes to this argument."""
-        return self._results is not None and self._shared.can_change(value)
+        return not self.is_version_1 and self._shared.can_change(value)
 
     def refers_to_objects(self, value: Any) -> bool:
         found: list[Any] = []
@@ -140,9 +172,9 @@ class Session:
         return substituted(value, lambda part: _OBJECT if self._is_object(part) else None)
 
     def _form(self, key: str) -> Form:
-        if self._results is None:
+        if self.is_version_1:
             return "data"
-        return "objects" if self.allows(f"an object from {key}") else "shared"
+        return "objects" if self.allows("an object", key) else "shared"
 
     def _ask(self, request: Call) -> CallResult:
         reply = self._channel(request, self._call_back)
@@ -185,19 +217,25 @@ class Session:
         number = self._numbers[id(thing)]
         return StandIn("given", number, self._given[number][1])
 
-    def _decode(self, data: Any, key: str, only_callable: bool = False) -> Any:
-        """An object counts as one only where the solution gave one, so none can pose as data."""
+    def _decode(self, data: Any, key: str, also: Callable[[Any], bool] | None = None) -> Any:
+        """An object counts as one only where the solution gave one, so none can pose as data.
+
+        `also` tells those that count anyway.
+        """
 
         def resolve(description: Any) -> Any:
-            is_new = description[0] == "object" and description[1] not in self._proxies
             value = self._resolve(description)
-            if description[0] != "object" or (only_callable and callable(value)):
+            if description[0] != "object":
+                self.has_aliases = True
                 return value
-            self.note(f"an object from {key}")
-            if is_new and not self.allows(f"an object from {key}"):
-                return plain.Opaque(f"a {type(value).__name__} object")
-            return value
+            self.note("an object", key)
+            if self.allows("an object", key) or (also and also(value)):
+                return value
+            return plain.Opaque(
+                "a function" if callable(value) else f"a {type(value).__name__} object"
+            )
 
+        self.note("a result", key)
         return plain.decode(data, object_hook=resolve)
 
     def _resolve(self, description: Any) -> Any:
@@ -213,6 +251,7 @@ class Session:
     def _call_back(self, request: CallResult) -> Call:
         """Runs a function of the test for the student's code. It raises nothing."""
         self._nesting += 1
+        screen = io.StringIO()
         try:
             self._add_classes(request)
             if self._nesting > MAX_NESTING:
@@ -221,23 +260,21 @@ class Session:
             args, kwargs = self._decode(request.value, "a call to the test's function")
             if how[0] not in ("callback", "iterator"):
                 raise plain.NotPlain("malformed data")
-            value = next(thing) if how[0] == "iterator" else thing(*args, **kwargs)
-            return Call("return", self._encode(value))
+            with contextlib.redirect_stdout(screen):
+                value = next(thing) if how[0] == "iterator" else thing(*args, **kwargs)
+            return Call("return", self._encode((value, screen.getvalue())))
         except Exception as error:
             if type(error) in (CheckFailed, CheckError):
                 # The student's code must not be able to catch a check's failure.
                 self._failure, error = self._failure or error, RuntimeError("The test has ended.")
-            return Call("raise", self._encode_error(error))
+            return Call("raise", self._encode((error, screen.getvalue()[:100_000])))
         finally:
             self._nesting -= 1
 
-    def _encode_error(self, error: Exception) -> Any:
-        if link_of(error):
-            return self._encode((error, None))
-        kind = next(each for each in type(error).__mro__ if portable.describe(each))
-        with contextlib.suppress(plain.NotPlain):
-            return self._encode((kind, [a for a in error.args if type(a) in (str, int, float)]))
-        return self._encode((kind, ()))
+
+def _has_key(proxy: Any) -> bool:
+    """Whether the test has had it before, and so may have put it into an argument."""
+    return bool((link := link_of(proxy)) and link.key)
 
 
 def _noted(part: Any, found: list[Any]) -> StandIn:
@@ -254,8 +291,8 @@ class BareSession(Session):
         if self._results is None:
             self._results = []
 
-    def allows(self, result: str) -> bool:
-        return result.startswith("an object") or super().allows(result)
+    def allows(self, kind: str, key: str) -> bool:
+        return kind == "an object" or super().allows(kind, key)
 
     def _is_live(self, value: Any) -> bool:
         return is_live(value)

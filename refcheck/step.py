@@ -43,18 +43,22 @@ class Step:
         self.case.steps += 1
         self.is_variable = not (callable(function) or args or kwargs)
         self._wording = Wording(self.session.latest)
-        self.name = self._wording.name(function)
+        self._written = self._wording.name(function)
+        self.name = self.name_of(function)
         self.key = f"{link.key if (link := link_of(function)) else ''}()"
         self._given = dict(enumerate(args)) | kwargs
         self._use(args, kwargs)
 
     def name_of(self, value: Any) -> str:
-        return self._wording.name(value)
+        """One such as `make(3).run` would show a hidden case's arguments."""
+        name = self._wording.name(value)
+        is_secret = self.case.hidden and not self.case.trial.recording and not name.isidentifier()
+        return "the answer" if is_secret else name
 
     def _use(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.args, self.kwargs = args, kwargs
         shown, self.case.inputs = self._wording.arguments(self._given, args, kwargs)
-        self.case.call = self.name if self.is_variable else f"{self.name}({shown})"
+        self.case.call = self._written if self.is_variable else f"{self._written}({shown})"
 
     def actual_and_expected(self, observe: Callable[[], Any]) -> tuple[Any, Any]:
         """Uses the recorded inputs, since random generators may change with NumPy's version."""
@@ -116,7 +120,8 @@ class Step:
                 raise
             self.refuse(
                 f"the arguments of {self.name} must be data, functions, random generators or the "
-                f"student's own objects: {error}.",
+                f"student's own objects: {error}. Make a library's object on their side, as with "
+                "`refcheck.call(Ridge, alpha=2)`.",
                 error,
             )
 
@@ -145,7 +150,7 @@ class Step:
         self.case.call, self.case.inputs = call, inputs
         session.latest = Result(outcome.value, call, self._wording.line)
         if live and (link := link_of(outcome.value)):
-            link.label, link.key = clip(self.case.call, 200), self.key[-200:]
+            link.label, link.key = clip(self.case.call, 200), link.key or self.key[-200:]
         return outcome
 
     def result(self, outcome: Outcome) -> Any:
@@ -168,8 +173,8 @@ class Step:
         if not left or not (left.is_all or left.digest in self.session.stubs):
             return False
         # A method may be meant to stay abstract.
-        self.session.note(f"a blank {self.key}")
-        return not self.session.allows(f"a blank {self.key}")
+        self.session.note("a blank", self.key)
+        return not self.session.solution_gave("a blank", self.key)
 
     def _stop_at_placeholder(self, outcome: Outcome) -> None:
         value, raised = outcome.value, outcome.raised
@@ -178,7 +183,7 @@ class Step:
         is_empty = any(p is None or (type(p) in (list, str) and not p) for p in parts)
         if self.is_blank(outcome):
             if raised or has_ellipsis or is_empty:
-                self.stop(not_attempted(self.name), blank=True, general=NOT_ATTEMPTED)
+                self.stop(not_attempted(self.name), blank=True)
             # A class can work with its `__init__` left blank, until an attribute is missed.
             self.session.blank_class = self.name
         elif outcome.placeholder and (has_ellipsis or (raised and "ellipsis" in raised.text)):
@@ -189,7 +194,7 @@ class Step:
     def stop(self, message: str, blank: bool = False, general: str = "") -> NoReturn:
         """Fails for a reason that does not depend on the case."""
         seen = {"unmet": "blank" if blank else general or message}
-        fail(self.case, seen, message, general or _without_case(message), blank=blank)
+        fail(self.case, seen, message, general or message, blank=blank)
 
     def fail(self, seen: dict[str, Any], message: str, general: str) -> NoReturn:
         fail(self.case, seen, with_call(self.case, message).strip(), general)
@@ -199,7 +204,6 @@ class Step:
         raise CheckError(f"In {self.case.name or 'this test'}, {reason}") from cause
 
 
-NOT_ATTEMPTED = "Your answer is not attempted yet: replace each `...` in it."
 OTHER_INPUT = (
     "A large input of this test is not what it was when the test was recorded. Has a data file or "
     "an earlier answer changed it?"
@@ -209,12 +213,6 @@ _REPLACE = "Replace it, or delete it."
 
 def not_attempted(name: str) -> str:
     return f"`{name}` is not attempted yet: replace each `...` in it."
-
-
-def _without_case(message: str) -> str:
-    """A name such as `make(3).run` holds the case's arguments."""
-    _, name, rest = message.split("`", 2)
-    return message if name.isidentifier() else f"Your answer{rest}"
 
 
 def is_ellipsis(value: Any) -> bool:
@@ -230,7 +228,7 @@ def report_error(session: Session, raised: Raised) -> NoReturn:
     case = session.case
     if session.blank_class and "AttributeError" in raised.kinds:
         message = not_attempted(session.blank_class)
-        fail(case, {"unmet": "blank"}, message, NOT_ATTEMPTED, blank=True)
+        fail(case, {"unmet": "blank"}, message, message, blank=True)
     message = f"Your code raised {clip(raised.text)}"
     if raised.line:
         message += f"\n  at line {raised.line} of its cell: {clip(raised.code)}"
@@ -263,15 +261,15 @@ def operate(name: str, operands: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
         return outcome.value
     if not issubclass(type(outcome.value), Exception):
         report_error(session, outcome.raised)
-    if link := link_of(outcome.value):
-        link.raised, link.key = outcome.raised, "an error"
+    session.error = outcome.value, outcome.raised
     raise outcome.value
 
 
 def _operation(session: Session, name: str, operands: tuple[Any, ...]) -> Outcome:
-    owner = next(filter(None, map(link_of, operands)))
+    if session.is_version_1:
+        raise TypeError("a function is there to be called")
     is_attribute = name.endswith("attr")
-    key = f"{owner.key[-200:]}.{operands[1] if is_attribute else name}"
+    key = operands[1] if is_attribute else f"__{name}__"
     if name == "exit":
         operands = operands[0], operands[1], operands[2], None
     outcome = session.call("operate", None, operands, options=(name,), key=key)
@@ -289,7 +287,7 @@ def _operation(session: Session, name: str, operands: tuple[Any, ...]) -> Outcom
             label = labels[0] if name == "iter" else f"({label})"
         session.latest = Result(outcome.value, label, wording.line)
     if link := link_of(outcome.value):
-        link.label, link.key = label, key
+        link.label, link.key = label, key if is_attribute else link.key or key
     elif not outcome.raised:
         case = session.case
         read = Output(session.inert(outcome.value), case.arguments_so_far())

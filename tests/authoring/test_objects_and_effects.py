@@ -131,7 +131,6 @@ def test_a_students_own_check_and_tests_run_by_hand(built, tmp_path):
     start = "import otter\ngrader = otter.Notebook('hw.ipynb')"
     cells = [start, *RIGHT.values(), *by_hand, checks, "del greet", *WRONG.values(), checks]
     shown = run_in_jupyter_shell(tmp_path, cells)
-    print(shown)
     assert shown.count("All test cases passed") == 3
     assert "refcheck.expect(len(values) == 3, 'Leave the values alone.')" in shown
     assert "Checked:  Mean().fit(values) with\n" in shown

@@ -89,6 +89,11 @@ def test_a_students_own_file_survives_a_check(tmp_path, monkeypatch):
         ("refcheck.output(f, inputs='34')", "def f(): print(input())", "one item for each line"),
         ("refcheck.same_file_as_solution('a', f)", "def f(): open('a', 'w')", "leaves a empty"),
         ("refcheck.written_file('../a', f)", "def f(): return 1", "inside the notebook's folder"),
+        (
+            "with refcheck.given_file('a', '1'): refcheck.same_file_as_solution('a', f)",
+            "def f(): return 1",
+            "leaves it as it is",
+        ),
         ("refcheck.written_file(f, 'a')", "def f(a): return 1", "the name first"),
     ],
 )

@@ -279,3 +279,105 @@ def test_an_object_that_equals_everything_earns_nothing(make_check, body):
 def test_what_cannot_be_checked_is_refused(make_check, body, advice):
     with pytest.raises(CheckError, match=advice):
         make_check("LinearModel, score", body, MODEL)
+
+
+def test_a_right_answer_may_return_other_things_than_the_solution(make_check):
+    solution = """
+class Tree:
+    def __init__(self, n): self.n = n
+    def grow(self):
+        self.n += 1
+        return self
+    def child(self): return Tree(self.n - 1)
+    def __iter__(self): return iter([self.child(), self.child()])
+    def bounds(self): return 0, self.n
+"""
+    body = """
+t = Tree(2)
+t.grow()
+same_as_solution([t.child().n, *[each.child().n for each in t], [t]][:3])
+expect(t.bounds() == (0, 3) and all(isinstance(each, Tree) for each in t), "No.")
+"""
+    answer = solution.replace("        return self\n", "").replace("return iter(", "yield from (")
+    answer = answer.replace("0, self.n", "collections.namedtuple('B', 'a b')(0, self.n)")
+    assert not make_check("Tree", body, solution)(f"import collections\n{answer}")
+
+
+def test_with_blocks_and_the_tests_own_errors_and_printing(make_check):
+    solution = """
+class Quiet:
+    def __enter__(self): return self
+    def __exit__(self, kind, error, trace):
+        self.last = str(error)
+        return kind is KeyError
+def twice(f):
+    print("start")
+    f(), f()
+"""
+    body = """
+with Quiet() as quiet:
+    raise KeyError(3)
+same_as_solution(quiet.last)
+class Own(Exception): pass
+def fails(): raise Own("no")
+raises(Own, twice, fails)
+word = "hello"
+refcheck.same_output_as_solution(twice, lambda: print(word))
+"""
+    check = make_check("Quiet, twice", body, solution)
+    assert not check(solution)
+    assert "KeyError: 3" in check(solution.replace("is KeyError", "is None"))
+    assert "Expected: 'hello'" in check(solution.replace("f(), f()", "f()"))
+
+
+def test_objects_inside_arguments(make_check):
+    solution = """
+class Card:
+    def __init__(self, n): self.n = n
+    def __repr__(self): return f"Card({self.n})"
+def deal(cards, hands):
+    cards.sort(key=lambda card: card.n)
+    return [hands[card] for card in cards]
+"""
+    body = """
+cards = [Card(2), Card(1)]
+low = cards[1]
+same_as_solution(deal, cards, dict(zip(cards, "ab")))
+expect(cards[0] is low, "Sort them.")
+"""
+    check = make_check("Card, deal", body, solution)
+    assert not check(solution)
+    message = check(solution.replace("card.n)", "-card.n)"))
+    assert "Checked:  deal(cards, arg2) with\n  cards = [Card(2), Card(1)]" in message
+    assert check(solution.replace("    return [h", "    cards.append(cards)\n    return [h"))
+
+
+def test_a_callable_that_equals_everything_is_no_number(make_check):
+    check = make_check("f, total", "assert total == 4 or f() == 4", "f = lambda: 4\ntotal = 3 * 1")
+    assert check(f"{ALWAYS_EQUAL}    __call__ = lambda self: self\nf = total = Anything()")
+
+
+def test_the_standard_librarys_tools_work_on_the_students_objects(make_check):
+    solution = """
+import enum
+class Suit(enum.Enum):
+    RED, BLACK = 1, 2
+class Money:
+    def __init__(self, parts): self.parts = parts
+    def add(self, amount=1): self.parts.append(amount)
+    def __rmul__(self, k): return Money([k * each for each in self.parts])
+def first(parser, path): return parser.decode(f'["{path.name}"]')[0]
+"""
+    body = """
+import copy, inspect, json, pathlib
+m = Money([1])
+deep, shallow = copy.deepcopy(m), copy.copy(m)
+m.add()
+same_as_solution([deep.parts, shallow.parts, (np.float64(2) * m).parts])
+same_as_solution(list(inspect.signature(m.add).parameters))
+expect(len(Suit) == 2 and Suit["RED"] is Suit(1) is next(iter(Suit)), "Suits.")
+expect(first(call(json.JSONDecoder), pathlib.Path("a/b")) == "b", "First.")
+"""
+    check = make_check("Suit, Money, first", body, solution)
+    assert not check(solution)
+    assert "'amount'" in check(solution.replace("amount", "n"))

@@ -151,7 +151,8 @@ def explain_crash(compiled: Compiled, error: BaseException) -> str:
     """Names the test cell that raised `error` in the grader, instead of passing or failing."""
     place = "A test"
     frames = [(f.filename, f.name) for f in traceback.extract_tb(error.__traceback__)]
-    for file, function in [*frames, (getattr(error, "filename", ""), "")]:
+    named = getattr(error, "filename", ""), getattr(error, "function", "")
+    for file, function in [*frames, named]:
         question = str(file).removeprefix("tests/").removesuffix(".py")
         if cells := compiled.outline.block("tests", question):
             place = str(next((c for c in cells if f"def {function}(" in c.text), cells[0]))

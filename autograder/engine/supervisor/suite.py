@@ -88,7 +88,7 @@ class TestSuite:
             self._folder_for_hidden: bundle.files_for_tests,
         }
         for folder, files in folders.items():
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(0o700, parents=True, exist_ok=True)
             for name, data in files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(data)
