@@ -17,7 +17,7 @@ from .proxies import OPTIONAL
 from .sharing import Shared, StandIn, substituted
 from .value_types import BY_TAG, type_of
 
-_FUNCTIONS = vars(builtins) | {
+_FUNCTIONS: dict[str, Any] = vars(builtins) | {
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
     "signature": inspect.signature,

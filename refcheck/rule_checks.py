@@ -6,7 +6,8 @@ from typing import Any
 from .calling import clip
 from .evidence import Output
 from .failing import fail
-from .rules import SYNTAX, full_name, resolve
+from .rules import SYNTAX, full_name
+from .scopes import resolve
 from .step import Step, not_attempted
 
 _WORDS = {"loops": "a loop or a comprehension", "comprehensions": "a comprehension"}

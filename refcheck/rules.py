@@ -2,11 +2,8 @@
 
 import ast
 import builtins
-import contextlib
 import functools
 import graphlib
-import importlib
-import inspect
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,18 +13,17 @@ from typing import Any
 import numpy as np
 
 from . import source
+from .scopes import COMPREHENSIONS, Scope, resolve
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _FOR = (ast.For, ast.AsyncFor)
 SYNTAX: dict[str, tuple[type, ...]] = {
-    "loops": (*_FOR, ast.While, *_COMPREHENSIONS),
+    "loops": (*_FOR, ast.While, *COMPREHENSIONS),
     "for": _FOR,
     "while": (ast.While,),
-    "comprehensions": _COMPREHENSIONS,
+    "comprehensions": COMPREHENSIONS,
 }
 _USUAL_NAMES = {"np": "numpy", "pd": "pandas", "pl": "polars", "plt": "matplotlib.pyplot"}
 _USUAL_NAMES |= {"sns": "seaborn", "sm": "statsmodels.api", "smf": "statsmodels.formula.api"}
-_UNKNOWN = object()
 
 
 def full_name(rule: str) -> str:
@@ -35,20 +31,6 @@ def full_name(rule: str) -> str:
     return ("builtins." if hasattr(builtins, first) else "") + (
         _USUAL_NAMES.get(first, first) + dot + rest
     )
-
-
-def resolve(path: str) -> list[Any]:
-    """What each part of a dotted name is. Raises ImportError if there is no such thing."""
-    first, *rest = path.split(".")
-    found: list[Any] = [importlib.import_module(first)]
-    for part in rest:
-        if hasattr(found[-1], part):
-            found.append(getattr(found[-1], part))
-        elif isinstance(found[-1], ModuleType):
-            found.append(importlib.import_module(f"{found[-1].__name__}.{part}"))
-        else:
-            raise ImportError(path)
-    return found
 
 
 @dataclass(frozen=True)
@@ -117,7 +99,10 @@ class _Code:
         if isinstance(target, ModuleType):
             inside = (u for u in self.uses if _is_within(_module_of(u.thing), target.__name__))
             return found + [use for use in inside if not isinstance(use.thing, ast.AST)]
-        found += [u for u in self.uses if u.thing is target or type(u.thing) is target]
+        found += [use for use in self.uses if use.thing is target]
+        if owners[0] is not builtins:
+            # Such as a model that an earlier cell made.
+            found += [use for use in self.uses if type(use.thing) is target]
         name = path.rpartition(".")[2]
         if isinstance(owners[-1], type) and not any(self._methods(name)):
             found += [use for _, use in self._attributes if use.thing == name]
@@ -199,9 +184,9 @@ class _Code:
             if callable(default):
                 self._reach(function, _Use(default, "", code.co_name, code.co_firstlineno))
         for definition in definitions:
-            self._visit(definition, function, _Scope(function, definition))
+            self._visit(definition, function, Scope(function, definition))
 
-    def _visit(self, definition: source.Definition, caller: Any, scope: "_Scope") -> None:
+    def _visit(self, definition: source.Definition, caller: Any, scope: Scope) -> None:
         name = scope.function.__code__.co_name
         body = definition.body if isinstance(definition.body, list) else [definition.body]
         pending: list[ast.AST] = list(reversed(body))
@@ -226,92 +211,6 @@ class _Code:
             # A type hint is no use of the type.
             hint = getattr(node, "annotation", None)
             pending += reversed([each for each in ast.iter_child_nodes(node) if each is not hint])
-
-
-class _Scope:
-    """What the names in a function refer to, as far as that can be told without running it."""
-
-    def __init__(self, function: FunctionType, definition: source.Definition) -> None:
-        self.function = function
-        self.inner: dict[str, ast.AST] = {}
-        self._imported: dict[str, list[str]] = {}
-        declared: set[str] = set()
-        for node in ast.walk(definition):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    if isinstance(node, ast.ImportFrom):
-                        name, path = alias.name, f"{node.module}.{alias.name}"
-                    else:
-                        name = alias.name.partition(".")[0]
-                        path = alias.name if alias.asname else name
-                    self._imported.setdefault(alias.asname or name, []).append(path)
-            elif isinstance(node, ast.FunctionDef | ast.ClassDef) and node is not definition:
-                self.inner[node.name] = node
-            elif isinstance(node, ast.Global | ast.Nonlocal):
-                declared.update(node.names)
-        code = function.__code__
-        self._local = {*code.co_varnames, *code.co_cellvars, *self.inner}
-        self._assigned = [
-            (target.id, node.value)
-            for node in ast.walk(definition)
-            if isinstance(node, ast.Assign)
-            for target in node.targets
-            if isinstance(target, ast.Name)
-        ]
-        # The names that only an inner function or a comprehension binds hide others only there.
-        self._hidden = {
-            name
-            for scope in ast.walk(definition)
-            if scope is not definition and isinstance(scope, (source.Definition, *_COMPREHENSIONS))
-            for bound in [_bound_in(scope) - declared]
-            for name in ast.walk(scope)
-            if isinstance(name, ast.Name) and name.id in bound
-        }
-
-    def is_module(self, node: ast.expr) -> bool:
-        return any(isinstance(thing, ModuleType) for thing, _ in self.values(node))
-
-    def values(self, node: ast.expr, depth: int = 0) -> Iterator[tuple[Any, str]]:
-        """Each thing that the expression may be, with its full name if it is in a module."""
-        if isinstance(node, ast.Attribute):
-            for owner, path in self.values(node.value, depth):
-                if isinstance(owner, ModuleType):
-                    yield _imported(f"{owner.__name__}.{node.attr}")
-                elif isinstance(owner, type) or owner is _UNKNOWN:
-                    found = inspect.getattr_static(owner, node.attr, _UNKNOWN)
-                    yield found, f"{path}.{node.attr}" if path else ""
-        elif isinstance(node, ast.Name):
-            yield from self._named(node, depth)
-
-    def _named(self, node: ast.Name, depth: int) -> Iterator[tuple[Any, str]]:
-        name, function = node.id, self.function
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        if name in self._imported:
-            yield from map(_imported, self._imported[name])
-        elif name in self._local or node in self._hidden:
-            for target, value in self._assigned if depth < 3 else ():
-                if target == name:
-                    # Anything else was counted where it was assigned.
-                    found = self.values(value, depth + 1)
-                    yield from (each for each in found if isinstance(each[0], ModuleType))
-        elif name in cells:
-            with contextlib.suppress(ValueError):
-                yield cells[name].cell_contents, ""
-        else:
-            thing = function.__globals__.get(name, vars(builtins).get(name, _UNKNOWN))
-            yield thing, thing.__name__ if isinstance(thing, ModuleType) else ""
-
-
-def _bound_in(scope: ast.AST) -> set[str]:
-    nodes = list(ast.walk(scope))
-    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    return stored | {node.arg for node in nodes if isinstance(node, ast.arg)}
-
-
-def _imported(path: str) -> tuple[Any, str]:
-    with contextlib.suppress(Exception):
-        return resolve(path)[-1], path
-    return _UNKNOWN, path
 
 
 def _wrapped(thing: Any) -> Any:

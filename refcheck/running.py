@@ -19,12 +19,13 @@ from .compare import RETURNED_NONE
 from .evidence import Output
 from .failing import HIDDEN_FAILURE, CheckFailed, fail, labelled, with_call
 from .host import Host
+from .operations import operate
 from .portable import instructions
 from .proxies import link_of
 from .records import Case, CheckError
 from .session import Session
 from .source import is_library
-from .step import not_attempted, operate, report_error, using
+from .step import not_attempted, report_error, using
 
 # What the release holds for a question. Under "stubs", the digests of its blank functions and of
 # the question's blank cells; under "names", those that a student may have for other reasons.

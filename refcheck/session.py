@@ -285,9 +285,9 @@ def _noted(part: Any, found: list[Any]) -> StandIn:
 class BareSession(Session):
     """For a test that was handed the objects themselves, as one run by hand is."""
 
-    def __init__(self, case: Case, operate: Operate) -> None:
+    def __init__(self, case: Case) -> None:
         self._host = Host(lambda name: None)
-        super().__init__(case, self._host.answer, operate)
+        super().__init__(case, self._host.answer, lambda *unused: None)
         if self._results is None:
             self._results = []
 

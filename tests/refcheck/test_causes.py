@@ -1,11 +1,18 @@
 """A failure names its real cause, and no answer can make it the grader's."""
 
+import contextlib
 import time
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from autograder.engine.supervisor import own_limits
 from autograder.model.results import FailureKind
+from refcheck import CheckFailed, call, expect, records
+from refcheck.calling import CallResult, ClassInfo, Raised
+from refcheck.host import Host
+from refcheck.running import run_test
 
 SOLUTION = "def make_data(n):\n    x = np.arange(n)\n    return x, 2 * x"
 STUB = "def make_data(n):\n    x = np.arange(n)\n    ...\n    return x, y"
@@ -127,3 +134,55 @@ def test_refcheck_may_be_reached_in_any_way(make_check, monkeypatch, use):
     }
     check = make_check("f", use, "def f(x): return 2 * x", files=files)
     assert "Expected: 4" in check.result("def f(x): return x").cases[0].message
+
+
+def run(test, channel, known):
+    case = records.Case(records.Trial(known), "test", False)
+    run_test(test, case, channel, {"stubs": [], "names": []})
+
+
+def test_records_of_version_1_still_give_a_function_copies():
+    def test(f):
+        values = [1, 2]
+        expect(call(f, values) == 2 and values == [1, 2], "Changed.")
+
+    run(test, Host({"f": list.pop}.get).answer, {"cases": {}})
+    with pytest.raises(CheckFailed, match="Changed"):
+        run(test, Host({"f": list.pop}.get).answer, {"cases": {}, "results": {"test": []}})
+
+
+small = st.integers(0, 2)
+reference = st.tuples(st.sampled_from(["object", "shared", "given"]), small, small | st.none())
+data = st.recursive(
+    small | st.none() | reference.map(lambda parts: {"object": {"tuple": list(parts)}}),
+    lambda inner: st.lists(inner, max_size=2) | st.lists(inner).map(lambda p: {"tuple": p}),
+    max_leaves=4,
+)
+named = st.sampled_from(["ImportError", "OSError", "KeyboardInterrupt", "BaseException", "list"])
+specials = st.just(("call", "iter", "next", "len"))
+classes = st.builds(ClassInfo, small, st.just("builtins"), named, st.just(()), specials)
+replies = st.builds(
+    CallResult,
+    data,
+    st.none() | st.just(Raised("x", ("ImportError",))),
+    classes=st.lists(classes, max_size=3).map(tuple),
+    changes=st.none() | st.tuples(st.lists(small, max_size=1), data),
+    kept=st.just((0,)),
+)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.lists(replies, min_size=1, max_size=4))
+def test_a_malformed_reply_is_only_a_failure(forged):
+    def test(f):
+        first, second = f([[1]], lambda: forged).size
+        expect(first == second, "Unequal.")
+
+    honest, pending = Host({"f": len}.get), iter(forged)
+
+    def channel(request, call_back):
+        return honest.answer(request, call_back) if request.action == "fetch" else next(pending)
+
+    with contextlib.suppress(CheckFailed):
+        run(test, channel, {"cases": {}, "results": {"test": []}})
+        pytest.fail("Made-up replies passed.")
