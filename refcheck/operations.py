@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 from .calling import clip
+from .evidence import Output
 from .proxies import WRITTEN, link_of
 from .session import BareSession, Outcome, Session
 from .step import Step, current_session, report_error

@@ -42,7 +42,7 @@ WRITTEN = {
     **{"neg": "-{0}", "pos": "+{0}", "invert": "~{0}", "contains": "{1} in {0}"},
     **{"getitem": "{0}[{1}]", "setitem": "{0}[{1}] = {2}", "delitem": "del {0}[{1}]"},
     **{"getattr": "{0}.{1}", "setattr": "{0}.{1} = {2}", "delattr": "del {0}.{1}"},
-    **{"deepcopy": "deepcopy({0})", "enter": "with {0}", "exit": "with {0}"},
+    **{"deepcopy": "deepcopy({0})", "enter": "{0}", "exit": "with {0}"},
 }
 # Python and NumPy act on whether a class has these, so a mirror has only those of its original.
 OPTIONAL = ("call", "getitem", "enter", "exit", *_OPTIONAL_FUNCTIONS)
