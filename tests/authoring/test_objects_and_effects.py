@@ -162,3 +162,11 @@ def test_refusals(engine, tmp_path, cells, said):
     write_source(tmp_path, cells, CONFIG, files=FILES)
     with pytest.raises(BuildError, match=said):
         assemble(engine, *find_sources(tmp_path))
+
+
+def test_a_submission_cannot_read_the_graders_copy_of_a_held_out_file(engine, built):
+    engine.suite(built.bundle)
+    (copy,) = engine.launcher.home.glob(f"*{built.bundle.digest[:16]}*/data/later.txt")
+    run = engine.run(built.bundle, Submission((Cell("code", f"print(open('{copy}').read())"),)))
+    assert run.cells[0].problem
+    assert "40 50" not in run.cells[0].text
