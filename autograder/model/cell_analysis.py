@@ -138,6 +138,12 @@ def _parse(code: str) -> ast.Module | None:
         return None
 
 
+def first_line(statement: ast.stmt) -> int:
+    """A definition begins at its first decorator."""
+    decorators = getattr(statement, "decorator_list", ())
+    return int(decorators[0].lineno if decorators else statement.lineno)
+
+
 def names_bound(statement: ast.AST) -> set[str]:
     """The names that a statement binds in its own scope."""
     names, nodes = set(), [statement]

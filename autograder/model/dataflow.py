@@ -16,10 +16,10 @@ from autograder.model.cell_analysis import (
     parse_cell,
 )
 
-# Stands for whatever `import *` or `%run` binds.
+# Stands for whatever `import *` or a magic binds.
 ANY_NAME = "*"
-# Methods that write their object out and leave it as it was.
-_OUTPUT = re.compile(r"to_|save|write_|dump|export")
+# Functions that write an object out and leave it as it was.
+_OUTPUT = re.compile(r"to_|save|write_|dump|export|print|display")
 _PLAIN_BINDINGS = (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom)
 _BUILTINS = frozenset(dir(builtins))
 
@@ -37,15 +37,17 @@ class Effect:
     defines: frozenset[str] = frozenset()
     # It makes a function, whose reads happen whenever that is called.
     reads_later: bool = False
-    # The names that such a function declares `global`.
+    # The global names that such a function binds or changes.
     writes_later: frozenset[str] = frozenset()
+    # Two names for one object, as `a = b` makes.
+    aliases: frozenset[str] = frozenset()
 
 
 @functools.lru_cache(maxsize=4096)
 def effects(source: str) -> tuple[Effect, ...]:
     """One for each statement of a cell, or one for all of it if it does not parse."""
     found = analyze(source)
-    if "%run" in source:
+    if "%run" in source or (source.startswith("%") and not found.definitions):
         return (Effect(frozenset(found.reads), frozenset({ANY_NAME, *found.definitions})),)
     if tree := parse_cell(source[:MAX_CHARACTERS]):
         return tuple(map(_effect, tree.body))
@@ -56,19 +58,22 @@ def _effect(statement: ast.stmt) -> Effect:
     bound, nodes = names_bound(statement), list(ast.walk(statement))
     outer = list(_outside_definitions(statement))
     changed = {name for node in outer for name in _changed_by(node)}
-    own = {node.id for node in outer if isinstance(node, ast.Name) and _is_read(node)}
+    loops = (node for node in outer if isinstance(node, ast.For | ast.comprehension))
+    counters = {name for loop in loops for name in names_bound(loop.target)}
+    # `names_read` leaves out what the statement also binds, as in `a = a + 1`.
+    loaded = {n.id for n in outer if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    reads, later = names_read(statement), set(nodes).difference(outer)
+    declared = {name for node in later if isinstance(node, ast.Global) for name in node.names}
+    is_alias = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name)
     return Effect(
-        frozenset(names_read(statement) | own),
+        frozenset(reads | (loaded - counters)),
         frozenset(bound | changed),
         frozenset(bound if isinstance(statement, (*_PLAIN_BINDINGS, Definition)) else ()),
         frozenset(node.name for node in outer if isinstance(node, Definition)),
-        any(isinstance(node, Definition | ast.Lambda) for node in nodes),
-        frozenset(name for node in nodes if isinstance(node, ast.Global) for name in node.names),
+        bool(later),
+        frozenset(declared | reads.intersection(n for node in later for n in _changed_by(node))),
+        frozenset(bound | reads if is_alias else ()),
     )
-
-
-def _is_read(name: ast.Name) -> bool:
-    return isinstance(name.ctx, ast.Load)
 
 
 def _outside_definitions(statement: ast.stmt) -> Iterator[ast.AST]:
@@ -80,8 +85,11 @@ def _outside_definitions(statement: ast.stmt) -> Iterator[ast.AST]:
 
 
 def _changed_by(node: ast.AST) -> Iterator[str]:
-    """`a` for `a[0] = 1`, `a.b = 1` and `a.append(1)`."""
+    """`a` for `a[0] = 1`, `a.b = 1`, `a.append(1)` and `fill(a)`."""
     match node:
+        case ast.Expr(ast.Call(ast.Name(function), arguments)) if not _OUTPUT.match(function):
+            yield from (each.id for each in arguments if isinstance(each, ast.Name))
+            return
         case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
             target: ast.expr = node
         case ast.Expr(ast.Call(ast.Attribute(target, method))) if not _OUTPUT.match(method):
@@ -129,12 +137,16 @@ def contributors(
     every = [each for source in statements for each in effects(source)]
     functions = Dependencies(each for each in every if each.reads_later)
     setters = [each for each in every if each.writes_later]
+    aliases = {each.aliases for each in every}
     modules, bound = _modules(statements), set().union(*(each.writes for each in every))
     needed, found = functions.of(names), []
     for index in reversed(range(len(statements))):
         for effect in reversed(effects(statements[index])):
-            writes = set(effect.replaces | (effect.writes - modules))
-            writes.update(*(each.writes_later for each in setters if each.defines & effect.reads))
+            called = functions.of(effect.reads) if setters and not effect.defines else set()
+            changed = set(effect.writes - effect.replaces)
+            changed.update(*(each.writes_later for each in setters if each.writes & called))
+            changed.update(*(names for names in aliases if names & changed))
+            writes = effect.replaces | (changed - modules)
             may_bind_the_rest = ANY_NAME in writes and needed - bound - _BUILTINS
             if writes & needed or may_bind_the_rest:
                 found.append(index)

@@ -5,9 +5,11 @@ submissions. The package is therefore registered without running its `__init__`,
 something first asks for one of its names.
 """
 
+import contextlib
 import importlib
 import importlib.util
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -49,6 +51,18 @@ def replace_notebook_class(replacement: type) -> None:
     vars(import_module("otter"))["Notebook"] = replacement
 
 
-def hide_outputs() -> Any:
-    """The context that otter runs doctests in."""
-    return import_module(f"{TEST_FILES}.ok_test").hide_outputs()
+@contextlib.contextmanager
+def hide_outputs() -> Iterator[None]:
+    """Otter runs doctests with `display` silenced.
+
+    It takes IPython's formatters away, which fails a notebook's first plot. We switch them off.
+    """
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not (shown := shell and shell.display_formatter.active_types):
+        yield
+        return
+    shell.display_formatter.active_types = []
+    try:
+        yield
+    finally:
+        shell.display_formatter.active_types = shown

@@ -108,6 +108,14 @@ def test_which_definition_counts(ols, options, loses):
         ["%%time\nimport absent\nabsent.start()\ntotal = 6"],
         ["%%capture\nopen('absent')\ntotal = 6"],
         ["%absent_magic\ntotal = 6"],
+        ["total = 6\n%store total\ndel total", "%store -r total"],
+        ["import os, pdb\nos.getlogin()\nos.startfile('a')\npdb.set_trace()\ntotal = 6"],
+        ["import locale\nlocale.setlocale(locale.LC_ALL, 'xx_XX')\ntotal = 6"],
+        ["z = [0] * 10**11\ntotal = 6"],
+        [
+            "import matplotlib.pyplot as plt\nclass Six(int):\n"
+            "    def __repr__(self): return plt.plot([1]) and '6'\ntotal = Six(6)"
+        ],
         [
             "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(2)\n"
             "parts = list(pool.map(abs, [1, 2, 3]))\ntotal = sum(parts)",
@@ -168,8 +176,18 @@ def test_the_slowest_statement_of_a_cell_is_the_one_left_out(grade):
         ("%pip install absent\nfrom absent import six\ntotal = six", "the module absent"),
         ("total = int(open('mine.txt').read())", "mine.txt"),
         ("n = int(input())\ntotal = 2 * n", "keyboard"),
+        ("from absent import jit\n@jit\ndef six(): return 6\ntotal = six()", "the module absent"),
+        ("a = [1]\ndef ask(): a.append(input())\nask()\ntotal = len(a)", "keyboard"),
+        ("a = [1]\ndef ask(b): b.append(input())\nask(a)\ntotal = len(a)", "keyboard"),
+        ("a = [1]\nb = a\nb.append(input())\ntotal = len(a)", "keyboard"),
+        ("import os\ntotal = int(os.environ['TOTAL'])", "environment variable 'TOTAL'"),
+        ("from google.colab import files\ntotal = len(files.upload())", "Colab"),
+        ("total = len([0] * 10**11) and 6", "more room"),
         ("import socket\ntotal = socket.socket() and 6", "download"),
-        ("total = open('/usr/lib/mine', 'w').write('sample')", "not allowed here: /usr/lib/mine"),
+        (
+            "total = open('/usr/lib/mine', 'w').write('sample')",
+            "cannot be done here: /usr/lib/mine",
+        ),
         ("class Six:\n    def __repr__(self): import absent\ntotal = Six()", "a module"),
     ],
 )
@@ -184,6 +202,7 @@ def test_points_lost_for_want_of_something_here_are_held(grade, cell, cause):
         ["from google.colab import drive\ndrive.mount('/content')\ntotal = 5", CHECK],
         ["total = int(input())", "total = 5", CHECK],
         ["total = 5", CHECK, "total = int(input())"],
+        ["i = int(input())", "total = sum(i for i in (2, 3))", CHECK],
         ["try: import absent\nexcept ImportError: total = 1 / 0", CHECK],
     ],
 )

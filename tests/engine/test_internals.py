@@ -19,6 +19,7 @@ from autograder.engine.kernel import shell
 ADDED_TO_THE_SHELL = {
     "notebook_builtins",
     "keep_output",
+    "store_in",
     "run",
     "_restore_streams",
 }

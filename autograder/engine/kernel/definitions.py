@@ -5,7 +5,7 @@ import builtins
 from typing import Any
 
 from autograder.engine import protocol
-from autograder.model.cell_analysis import Definition
+from autograder.model.cell_analysis import Definition, first_line
 
 _HOOK = "__autograder_defined__"
 _ABSENT = object()
@@ -36,7 +36,9 @@ class Definitions(ast.NodeTransformer):
         arguments: list[ast.expr] = [ast.Constant(node.name), ast.Name(node.name, ast.Load())]
         call = ast.Expr(ast.Call(ast.Name(_HOOK, ast.Load()), arguments, []))
         # One statement, so that the two are left out together and statements keep their numbers.
-        return [ast.copy_location(ast.If(ast.Constant(True), [node, call], []), node)]
+        both = ast.copy_location(ast.If(ast.Constant(True), [node, call], []), node)
+        both.lineno = first_line(node)
+        return [both]
 
     def _note(self, name: str, value: Any) -> None:
         if self.names.get(name) is value:

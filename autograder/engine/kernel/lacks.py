@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import socket
 import subprocess
 
@@ -11,8 +12,15 @@ from refcheck.calling import clip
 MAX_CHAIN = 20
 MAX_NAME = 200
 _DENIED = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSYS, errno.ENOTSUP, errno.EXDEV}
-# Libraries that raise errors of their own, with no OSError behind them.
-_MISSING_FILE_TEXTS = ("unable to open database file", "nltk.download(", "Can't find model")
+# The system's other refusals depend on the machine.
+_ON_ANY_MACHINE = {
+    *(errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY, errno.EBADF, errno.EINVAL),
+}
+# How libraries say that a program, a screen or some data is absent, in errors of their own.
+_SAYS_ABSENT = re.compile(
+    r"(?i)\binstall|not available|(could not|can't) find|permission denied|no display"
+    r"|unable to open database|no such table|nltk\.download|unsupported locale|\.py'?` not found"
+)
 
 
 def find_lack(error: BaseException) -> Lack | None:
@@ -40,23 +48,40 @@ def _lack_of(error: BaseException) -> Lack | None:
             return Lack("keyboard")
         return Lack("network") if "multiprocessing" in _files(error) else None
     if isinstance(error, OSError):
-        name = clip(str(error.filename), MAX_NAME) if error.filename else _text(error)
-        if isinstance(error, socket.gaierror | ConnectionError):
-            return Lack("network")
-        if error.errno in _DENIED:
-            return Lack("network") if "socket.py" in _files(error) else Lack("access", name)
-        # pandas reports a missing folder with a plain OSError.
-        is_plain = type(error) is OSError and not error.errno and _comes_from_a_library(error)
-        return Lack("file", name) if is_plain or isinstance(error, FileNotFoundError) else None
-    if isinstance(error, subprocess.CalledProcessError):
+        return _lack_in_system(error)
+    if isinstance(error, KeyError):
+        is_variable = _files(error).endswith(("<frozen os>", f"{os.sep}os.py"))
+        return Lack("access", f"the environment variable {_text(error)}") if is_variable else None
+    # Another system's function, such as `os.startfile`.
+    is_foreign = isinstance(error, AttributeError) and error.obj is os
+    says_absent = not isinstance(error, AssertionError) and _SAYS_ABSENT.search(_text(error, 2000))
+    if is_foreign or says_absent or isinstance(error, subprocess.CalledProcessError):
         return Lack("access", _text(error))
-    if any(text in str(error.args) for text in _MISSING_FILE_TEXTS):
-        return Lack("file", _text(error))
     return None
 
 
-def _text(error: BaseException) -> str:
-    return clip(str(error), MAX_NAME)
+def _lack_in_system(error: OSError) -> Lack | None:
+    path = clip(str(error.filename), MAX_NAME) if error.filename else ""
+    if isinstance(error, socket.gaierror | ConnectionError):
+        return Lack("network")
+    if error.errno in _DENIED:
+        is_socket = "socket.py" in _files(error)
+        return Lack("network") if is_socket else Lack("access", path or _text(error))
+    if isinstance(error, FileNotFoundError):
+        return Lack("file", path or _text(error).removesuffix(" not found."))
+    # pandas reports a missing folder with a plain OSError.
+    is_plain = type(error) is OSError and not error.errno and _comes_from_a_library(error)
+    if is_plain or (error.errno and error.errno not in _ON_ANY_MACHINE):
+        return Lack("access", _text(error))
+    return None
+
+
+def _text(error: BaseException, limit: int = MAX_NAME) -> str:
+    """A student's error can fail to print."""
+    try:
+        return clip(str(error), limit)
+    except Exception:
+        return type(error).__name__
 
 
 def _files(error: BaseException) -> str:

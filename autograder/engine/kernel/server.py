@@ -4,6 +4,7 @@ import contextlib
 import logging
 import mmap
 import os
+import pdb
 import socket
 import sys
 import sysconfig
@@ -82,7 +83,7 @@ class Kernel:
         self.names.update(before, sys=sys, logging=logging)
         self.interpreter = InterpreterState()
         # Nobody is there to tell a debugger to continue.
-        sys.breakpointhook = lambda *args, **kwargs: None
+        sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
 
     def serve(self, channel: socket.socket) -> None:
         self.channel, self.incoming = channel, channel.makefile("rb")
@@ -160,6 +161,7 @@ class Kernel:
         self.loop.install()
         self.shell.loop_runner = self.loop.run_until_complete
         self.shell.keep_output(settings.output)
+        self.shell.store_in(self.folder)
         seed_global_generators(settings.seed)
         seed_new_generators(settings.seed)
         return protocol.Ready()
@@ -209,6 +211,10 @@ class Kernel:
                 passed, message = self.test_file.run(request.index, names, self._note_error)
         except BaseException as error:
             passed, message = False, describe(error).text
+        if len(message) > MAX_TEST_MESSAGE:
+            # A traceback ends in the error.
+            half = MAX_TEST_MESSAGE // 2 - 10
+            message = f"{message[:half]}\n[cut]\n{message[-half:]}"
         return protocol.Tested(passed, "" if passed else clip(message, MAX_TEST_MESSAGE), self.lack)
 
     def _check(self, question: str, names: dict[str, Any] | None) -> Any:

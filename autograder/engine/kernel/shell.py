@@ -10,6 +10,7 @@ import io
 import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any, NoReturn
 
 from IPython.core.displayhook import DisplayHook
@@ -21,6 +22,7 @@ from traitlets.config import Config
 from autograder.engine.kernel.lacks import find_lack
 from autograder.engine.kernel.statements import CellProgress
 from autograder.engine.protocol import Lack
+from autograder.model.cell_analysis import first_line
 from refcheck.calling import clip
 
 MAX_TEXT = 100_000
@@ -38,6 +40,12 @@ MAX_STATEMENT = 20_000
 
 def _do_nothing(*args: Any, **kwargs: Any) -> None:
     pass
+
+
+def _lack_in_cell(error: BaseException) -> Lack | None:
+    if isinstance(error, UsageError) and (magic := re.search(r"`(%+\w+)` not found", str(error))):
+        return Lack("magic", magic[1])
+    return Lack("memory") if isinstance(error, MemoryError) else find_lack(error)
 
 
 class OutputBuffer(io.TextIOBase):
@@ -122,8 +130,13 @@ class NotebookShell(InteractiveShell):
             shell.magics_manager.register_function(
                 lambda line, name=name: shell.system(f"{name} {line}"), magic_name=name
             )
+        shell.magics_manager.register_lazy("store", "IPython.extensions.storemagic")
         shell.keep_output("none")
         return shell
+
+    def store_in(self, folder: str) -> None:
+        """Where `%store` keeps its variables."""
+        self.db.root = Path(folder, ".ipython")
 
     def notebook_builtins(self) -> Any:
         """A context in which `get_ipython` and `display` are builtins, as they are in a cell."""
@@ -163,9 +176,9 @@ class NotebookShell(InteractiveShell):
         text = re.sub(r"\A\s*\n", "", result.info.raw_cell)
         lines = re.split(r"\r\n?|\n", text)
         for number, statement in enumerate(nodelist):
-            code = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
+            code = "\n".join(lines[(line := first_line(statement)) - 1 : statement.end_lineno])
             code = clip(text if text.startswith("%%") else code, MAX_STATEMENT)
-            if not progress.begin(place := f"{outer}{number}", statement.lineno, code):
+            if not progress.begin(place := f"{outer}{number}", line, code):
                 continue
             mode = interactivity if statement is nodelist[-1] else "none"
             self.outer_place = f"{place}."
@@ -173,9 +186,7 @@ class NotebookShell(InteractiveShell):
             self.outer_place = outer
             if failed:
                 error = result.error_in_exec or result.error_before_exec
-                is_unknown_magic = isinstance(error, UsageError) and "not found" in str(error)
-                lack = Lack("magic", code.split()[0]) if is_unknown_magic else find_lack(error)
-                if not progress.goes_on_after(place, code, error, lack):
+                if not progress.goes_on_after(place, code, error, _lack_in_cell(error)):
                     return True
                 result.error_in_exec = result.error_before_exec = None
         return False

@@ -1,5 +1,6 @@
 """Traces lost points to a statement that failed, or to something that this machine lacks."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -39,11 +40,15 @@ _WORDS = {
         f"Put what it downloads in the bundle, and grade again. Or: {_JUDGE}",
     ),
     "access": (
-        "The notebook does something that is not allowed here: {}",
-        "The notebook does something that is not allowed here.",
+        "The notebook does something that cannot be done here: {}",
+        "The notebook does something that cannot be done here.",
         _JUDGE,
     ),
-    "memory": ("", "Part of the notebook was left out, to make room for the rest.", _JUDGE),
+    "memory": (
+        "",
+        "Part of the notebook was left out, for needing more room than we allow.",
+        _JUDGE,
+    ),
     "time": (
         "",
         "The time ran out in a second run, which the hidden tests needed.",
@@ -121,6 +126,10 @@ def holds(lacks: Mapping[str, Iterable[tuple[Lack, bool]]]) -> tuple[Hold, ...]:
 def _words(lack: Lack) -> tuple[str, str]:
     named, unnamed, remedy = _WORDS[lack.kind]
     name = " ".join(clip(lack.name, 200).split())
+    if lack.kind == "module" and name in ("google", "google.colab"):
+        return "The notebook uses Colab's files or functions, which are not here.", _JUDGE
+    if lack.kind == "file" and re.match(r"[/~]|\.\.|\w:", name):
+        remedy = f"Its path leads outside the notebook's folder, so no file can be added. {_JUDGE}"
     if lack.kind == "module" and " " in name:
         return f"An import fails here: {name}", "Install or upgrade that library, and grade again."
     if lack.kind == "module" and (library := install_name(top_level(name))):

@@ -107,7 +107,11 @@ class GradingRuns:
             code, line = self.plan.schedule.cells[step.cell].source, None
             if statement := statements.get(step) if step.place else None:
                 code, line = statement.code, statement.line
-                statement.lack = protocol.Lack("memory") if stop.is_indirect else None
+                # The student's machine may well have more room than we allow.
+                is_our_limit = stop.kind not in (FailureKind.TIMEOUT, FailureKind.CRASH)
+                statement.lack = (
+                    protocol.Lack("memory") if is_our_limit or stop.is_indirect else None
+                )
             what = "line" if line else "cell"
             message = f"This {what} {explain(stop, self.plan.limits)}, so it was left out."
             first_line = clip(code.strip().partition("\n")[0], 200)
