@@ -2,25 +2,38 @@
 
 The records file, `refcheck.json`, lies beside this package:
 
-    {"version": 1, "questions": {QUESTION: {
-        "cases": {TEST: [{"arguments": PLAIN, "expected": PLAIN}, ...]},
-        "mistakes": {NAME: {"hint": TEXT, "failures": {TEST: {"step": N, "seen": PLAIN}}}}}}}
+    {"version": 2, "questions": {QUESTION: {
+        "cases": {TEST: [{"arguments": PLAIN, "expected": PLAIN, "live": [KEY, ...]}, ...]},
+        "results": {TEST: ["None from f()", "an object from m.fit()", ...]},
+        "mistakes": {NAME: {"hint": TEXT, "any_cause": BOOL, "varies": [TEST, ...], "failures": {
+            TEST: {"step": N, "seen": PLAIN, "outputs": {KEY: PLAIN}}}}}}}}
+
+In a bundle, a mistake's `public` is its record for the release, and a question's `watched` says
+that its ordinary tests report their values.
 """
 
 import json
+import re
 import sys
-from collections.abc import Iterator
+import traceback
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from . import plain
-from .compare import Tolerance, difference
+from .compare import Tolerance
+from .evidence import Evidence, Output, recognise
+from .otter_hints import hint_after_last_test
 
-VERSION = 1
+VERSION = 2
+MAX_OUTPUTS = 8
+# The key of the output that differed from the solution's.
+COMPARED = "="
+_OTTER_TESTS = "otter.test_files.exception_test"
 PATH = Path(__file__).resolve().parent.parent / "refcheck.json"
 
 
@@ -48,46 +61,44 @@ class Trial:
     recording: bool = False
     # Every test so far; None for one that has not failed.
     failures: dict[str, Failure | None] = field(default_factory=dict)
-    hidden: set[str] = field(default_factory=set)
-    hinted: bool = False
+    # Each test's latest outputs, by the step or the variable that gave them.
+    outputs: dict[str, dict[str, Output]] = field(default_factory=dict)
+    # While recording: the answers that gave something other than None, and by test, an answer
+    # whose table was compared without `ordered`.
+    gave_values: set[str] = field(default_factory=set)
+    order_not_chosen: dict[str, str] = field(default_factory=dict)
 
-    def mistake(self) -> str:
-        """The known mistake that fails alike in all tests so far, or else in the public ones.
+    def evidence(self, verdicts: Mapping[str, bool]) -> dict[str, Evidence]:
+        """By failed test. `verdicts` says whether each passed, as not all fail in a check."""
+        failed = {}
+        for test in (test for test, passed in verdicts.items() if not passed):
+            failure, outputs = self.failures.get(test), self.outputs.get(test, {})
+            if not failure:
+                failed[test] = Evidence(0, "failed", outputs)
+            elif "value" in failure.seen:
+                latest = outputs.get(str(failure.step), Output(None))
+                given = _arguments(outputs) if latest.arguments is None else latest.arguments
+                compared = Output(failure.seen["value"], given, failure.tolerance)
+                failed[test] = Evidence(failure.step, None, {COMPARED: compared})
+            else:
+                failed[test] = Evidence(failure.step, failure.seen, outputs)
+        return failed
 
-        Mistakes that share a hint count as one, under the first one's name.
-        """
+    def mistake(self, verdicts: Mapping[str, bool]) -> tuple[str, str]:
+        """The name and the hint of the known mistake that the answer makes, if it makes one."""
         mistakes = self.records["mistakes"]
-        public = {test: each for test, each in self.failures.items() if test not in self.hidden}
-        # One equal failure can be chance, so it takes two to disregard a hidden test that differs.
-        for failures, enough in (self.failures, 1), (public, 2):
-            hints = {
-                mistake["hint"]
-                for mistake in mistakes.values()
-                if sum(map(bool, failures.values())) >= enough
-                and all(_alike(failures[test], mistake["failures"].get(test)) for test in failures)
-            }
-            if len(hints) == 1:
-                return next(str(name) for name in mistakes if mistakes[name]["hint"] in hints)
-        return ""
-
-    def hint(self) -> str:
-        name = self.mistake()
-        return self.records["mistakes"][name]["hint"] if name else ""
-
-    def encoded_failures(self) -> dict[str, Any]:
-        return {
-            test: {"step": failure.step, "seen": plain.encode(failure.seen)}
-            for test, failure in self.failures.items()
-            if failure
-        }
+        try:
+            name = recognise(self.evidence(verdicts), mistakes)
+        except Exception:
+            # A test's arguments may be any objects. If they cannot be compared, the grade stands.
+            return "", ""
+        return name, mistakes[name]["hint"] if name else ""
 
 
-def _alike(failure: Failure | None, recorded: dict[str, Any] | None) -> bool:
-    if failure is None or recorded is None:
-        return failure is None and recorded is None
-    return failure.step == recorded["step"] and not difference(
-        failure.seen, plain.decode(recorded["seen"]), failure.tolerance
-    )
+def _arguments(outputs: dict[str, Output]) -> tuple[Any, ...]:
+    """Those of the latest calls, any of which an object's attribute may merely repeat."""
+    latest = islice(reversed(outputs.items()), MAX_OUTPUTS)
+    return tuple(each for key, call in latest if key.isdigit() for each in call.arguments or ())
 
 
 @dataclass
@@ -105,8 +116,17 @@ class Case:
 
     def __post_init__(self) -> None:
         self.trial.failures[self.name] = None
-        if self.hidden:
-            self.trial.hidden.add(self.name)
+        self.trial.outputs[self.name] = {}
+
+    def observe(self, output: Output, key: str = "") -> None:
+        """Keeps a value to recognise a mistake by. Without a key, it is this step's result."""
+        outputs = self.trial.outputs[self.name]
+        outputs[key or str(self.steps)] = output
+        if len(outputs) > MAX_OUTPUTS and not self.trial.recording:
+            del outputs[next(iter(outputs))]
+
+    def arguments_so_far(self) -> tuple[Any, ...]:
+        return _arguments(self.trial.outputs[self.name])
 
     def next_record(self) -> dict[str, Any]:
         records: list[dict[str, Any]] = self.trial.records["cases"].get(self.name, [])
@@ -119,7 +139,7 @@ class Case:
 
 
 _supervised: ContextVar[Case | None] = ContextVar("supervised", default=None)
-_under_otter: tuple[FrameType, Case] | None = None
+_under_otter: tuple[dict[str, Any], Case] | None = None
 
 
 @contextmanager
@@ -134,7 +154,6 @@ def running(case: Case) -> Iterator[None]:
 
 def current_case() -> Case:
     """Otter tells a test nothing about itself, so its name and question come off the stack."""
-    global _under_otter
     if case := _supervised.get():
         return case
     frame: FrameType | None = sys._getframe(1)
@@ -146,14 +165,31 @@ def current_case() -> Case:
     if test is None:
         # A test cell run by hand in the source notebook, where the function is the solution.
         return Case(Trial(recording=True), "", hidden=False)
-    if _under_otter and _under_otter[0] is test:
-        return _under_otter[1]
+    return case_under_otter(test.f_globals, test.f_code.co_name)
+
+
+def case_under_otter(names: dict[str, Any], name: str) -> Case:
+    """For the test of this name, in the file with these globals."""
+    global _under_otter
     # Otter executes the test file afresh for each check, so new globals mean a new trial.
-    same_check = _under_otter and _under_otter[0].f_globals is test.f_globals
-    trial = _under_otter[1].trial if _under_otter and same_check else _load(test.f_globals["name"])
-    name = test.f_code.co_name
-    _under_otter = test, Case(trial, name, test.f_globals[name].hidden)
+    if _under_otter and _under_otter[0] is names:
+        if _under_otter[1].name == name:
+            return _under_otter[1]
+        trial = _under_otter[1].trial
+    else:
+        trial = _load(names["name"])
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            if frame.f_code.co_name == "run" and frame.f_globals.get("__name__") == _OTTER_TESTS:
+                test_file = frame.f_locals["self"]
+                hint_after_last_test(test_file, lambda passed: for_page(trial.mistake(passed)[1]))
+                break
+    _under_otter = names, Case(trial, name, names[name].hidden)
     return _under_otter[1]
+
+
+def for_page(text: str) -> str:
+    """Otter puts a test's message into a page unescaped, where `<lambda>` would be a tag."""
+    return re.sub(r"<(?=[A-Za-z/!?])", "< ", text)
 
 
 def parse(data: bytes) -> dict[str, Any]:
@@ -161,7 +197,32 @@ def parse(data: bytes) -> dict[str, Any]:
     stored = json.loads(data)
     if stored["version"] > VERSION:
         raise CheckError(f"{PATH.name} was written by a newer version. Upgrade to read it.")
-    return dict(stored["questions"])
+    questions = dict(stored["questions"])
+    if "shared" in stored:
+        questions = _unshared(questions, stored["shared"])
+    if stored["version"] == 1:
+        for each in questions.values():
+            for mistake in each["mistakes"].values():
+                mistake["failures"] = {t: _upgraded(old) for t, old in mistake["failures"].items()}
+    return questions
+
+
+def _unshared(data: Any, shared: list[Any]) -> Any:
+    """A long text or list is stored once, and its place holds {"shared": INDEX}."""
+    match data:
+        case {"shared": int(index)}:
+            return shared[index]
+        case dict():
+            return {key: _unshared(part, shared) for key, part in data.items()}
+    return [_unshared(part, shared) for part in data] if isinstance(data, list) else data
+
+
+def _upgraded(failure: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 kept a compared value in `seen`, and no other outputs."""
+    match failure["seen"]:
+        case {"dict": [["value", value]]}:
+            return failure | {"seen": None, "outputs": {COMPARED: value}}
+    return {"outputs": {}} | failure
 
 
 def _load(question: str) -> Trial:

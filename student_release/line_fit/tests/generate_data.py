@@ -18,17 +18,24 @@ def test_without_noise(generate_data):
 def test_noise(generate_data):
     import numpy as np
     import refcheck
-    x, y = refcheck.call(generate_data, 3, 4)
-    refcheck.expect(np.shape(x) == np.shape(y) == (3,), 'x and y need shape (n,).')
+    x, y = refcheck.call(generate_data, 12, 4)
+    refcheck.expect(np.shape(x) == np.shape(y) == (12,), 'x and y need shape (n,).')
     x, y = refcheck.call(generate_data, 20000, 4)
     refcheck.expect(np.size(x) == np.size(y) == 20000, 'There should be n points.')
+    _, again = refcheck.call(generate_data, 20000, 4)
     z = np.subtract(y, x) / 4
+    steady_x, steady_y = (np.ptp(np.diff(each)) < 1e-06 for each in (x, y))
+    signs = {'y is x': np.array_equal(x, y), 'only y is steady': steady_y and (not steady_x), 'a fixed shift': np.ptp(z) < 1e-06 and np.array_equal(y, again), 'a random shift': np.ptp(z) < 1e-06, 'whole values': not (4 * z % 1).any()}
+    refcheck.measure(next((sign for sign in signs if signs[sign]), ''))
+    refcheck.expect(steady_x, 'x should rise in even steps, without noise.')
     ordered, measured = (np.sort(z), f'Yours runs from {4 * z.min():.2f} to {4 * z.max():.2f}.')
     refcheck.expect(np.isfinite(z).all(), 'y holds NaN or infinity.')
     refcheck.expect(abs(z).max() > 1e-06, 'y has no noise.')
-    refcheck.expect(np.ptp(z) > 1e-06, 'Every point has the same noise.')
+    refcheck.expect(np.ptp(z) > 1e-06, 'Every point is the same distance from the line.')
     refcheck.expect((4 * z % 1).any(), 'The noise takes whole values only.')
+    refcheck.measure((ordered[500::1000] - z.mean()) / z.std(), atol=0.1)
     refcheck.expect(np.ptp(z) < 6 * z.std(), 'The noise has tails, so it is not uniform.', measured)
+    refcheck.measure([z.min(), z.max()], atol=0.01)
     refcheck.expect(z.min() < -1e-06 and z.max() > 1e-06, 'The noise has one sign only.', measured)
     ends = max(abs(z.min() + 1), abs(z.max() - 1))
     refcheck.expect(ends < 0.004, 'The noise should run from -err to err.', measured)
@@ -38,4 +45,20 @@ def test_noise(generate_data):
     echo = max((abs(np.sum(z[lag:] * z[:-lag])) for lag in range(1, 6))) / 20000
     refcheck.expect(repeats < 1000 and echo < 0.055, 'Each point needs its own, independent draw.')
 
-test_noise.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+@test_case(points=0, hidden=False)
+def test_defaults(generate_data):
+    import numpy as np
+    import refcheck
+    x, y = refcheck.call(generate_data)
+    refcheck.expect(np.size(x) == 100, 'n should be 100 by default.')
+    refcheck.expect(np.shape(x) == np.shape(y) == (100,), 'x and y need shape (n,).')
+    spreads = []
+    for arguments in [(50000,), (50000, 20)]:
+        x, y = refcheck.call(generate_data, *arguments)
+        spreads.append(np.std(np.subtract(y, x)))
+    refcheck.expect(np.isclose(*spreads, rtol=0.04, atol=1e-06), 'err should be 20 by default.')
+
+test_defaults.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_without_noise', 'test_noise', 'test_defaults'], {'stubs': ['05a332ced10d', '3fcf873c699e', '855f07356046', '878761e67731'], 'names': ['generate_data']})

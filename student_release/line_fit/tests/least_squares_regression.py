@@ -31,3 +31,6 @@ def test_far_from_zero(least_squares_regression):
     refcheck.expect(steady, 'Adding 1e9 to every x should not change the fitted values.')
 
 test_far_from_zero.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_arrays', 'test_lists', 'test_far_from_zero'], {'stubs': ['05a332ced10d', '3fcf873c699e', '855f07356046', '878761e67731'], 'names': ['least_squares_regression', 'simple_regression']})

@@ -15,3 +15,6 @@ def test_panels(plot_fits):
     refcheck.expect(all((panel['title'] for panel in panels)), 'Each panel needs a title.')
 
 test_panels.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_panels'], {'stubs': ['05a332ced10d', '3fcf873c699e', '855f07356046', '878761e67731'], 'names': ['plot_fits']})

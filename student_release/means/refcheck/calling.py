@@ -1,19 +1,17 @@
-"""Calls a student's function and reports, as plain data, what came of it."""
+"""What a test asks of the student's side, and what comes of it. Values in both are encoded."""
 
-import ast
 import builtins
-import inspect
 import linecache
-import textwrap
 import traceback
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from . import figures, plain
+from . import plain
 
 MAX_TEXT = 1000
+# How a result comes back: as a copy; also as an argument that it is; also as a live object.
+Form = Literal["data", "shared", "objects"]
 
 
 @dataclass(frozen=True)
@@ -26,50 +24,61 @@ class Raised:
 
 
 @dataclass(frozen=True)
+class Call:
+    # One of `host.ACTIONS`, or "return" or "raise" to end a call to a function of the test.
+    action: str
+    # The function, its args and kwargs, and the action's options.
+    arguments: Any
+    form: Form = "data"
+    # For `sharing.Shared`: arguments sent for the first time, and changes to earlier ones.
+    shared: dict[int, Any] = field(default_factory=dict)
+    changes: Any = None
+
+
+@dataclass(frozen=True)
+class ClassInfo:
+    handle: int
+    module: str
+    name: str
+    bases: tuple[int, ...]
+    # Those of `proxies.OPTIONAL` that it defines.
+    specials: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    """A `...` that is left in a function."""
+
+    digest: str
+    line: int
+    # The function holds nothing else.
+    is_all: bool
+    # It is used as a value, as in `total = ...`.
+    is_used: bool
+
+
+@dataclass(frozen=True)
 class CallResult:
+    # With `raised`, the error itself.
     value: Any = None
     raised: Raised | None = None
-    # The function failed as it does while a `...` is still to be filled in.
-    blank: bool = False
+    placeholder: Placeholder | None = None
+    # Classes not described before, each after its bases.
+    classes: tuple[ClassInfo, ...] = ()
+    changes: Any = None
+    # The shared arguments that the student's code still holds.
+    kept: tuple[int, ...] = ()
+    # The call is not over: it calls this function of the test, with `value` as its arguments.
+    callback: int | None = None
 
 
-class Remote(ABC):
-    """Stands in for a function that lives in another process."""
-
-    @abstractmethod
-    def call(self, arguments: Any, draws: bool) -> CallResult: ...
+CallBack = Callable[[CallResult], Call]
+Channel = Callable[[Call, CallBack], CallResult]
 
 
-def call_function(
-    function: Any,
-    arguments: Any,
-    draws: bool,
-    on_error: Callable[[BaseException], None] = lambda error: None,
-) -> CallResult:
-    """`arguments` is the encoded pair (args, kwargs). With `draws`, the value is the figures."""
-    if isinstance(function, Remote):
-        return function.call(arguments, draws)
-    args, kwargs = plain.decode(arguments)
-    value: Any
+def as_plain(value: object, default: Callable[[Any], Any] | None = None) -> Any:
     try:
-        if draws:
-            value = figures.drawn_by(lambda: function(*args, **kwargs))
-        else:
-            value = function(*args, **kwargs)
-        parts = value if type(value) is tuple else (value,)
-        empty = value == [] if draws else any(part is None or part is ... for part in parts)
-        return CallResult(as_plain(value), blank=empty and _has_placeholder(function))
-    except (Exception, SystemExit) as error:
-        on_error(error)
-        raised = describe(error)
-        unfilled = "ellipsis" in raised.text.lower() or isinstance(error, NameError)
-        blank = isinstance(error, NotImplementedError) or (unfilled and _has_placeholder(function))
-        return CallResult(raised=raised, blank=blank)
-
-
-def as_plain(value: object) -> Any:
-    try:
-        return plain.encode(value, binary=True)
+        return plain.encode(value, binary=True, default=default)
     except plain.NotPlain as error:
         return plain.encode(plain.Opaque(str(error)))
 
@@ -92,14 +101,3 @@ def clip(text: str, limit: int = MAX_TEXT) -> str:
     text = text.strip()
     shown = text if len(text) <= limit else text[: limit - 6] + " [cut]"
     return shown.encode(errors="replace").decode()
-
-
-def _has_placeholder(function: Any) -> bool:
-    try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
-    except (OSError, TypeError, SyntaxError):
-        return False
-    # In `x[..., 0]` and `tuple[float, ...]` it is meant to stay.
-    indices = [node.slice for node in ast.walk(tree) if isinstance(node, ast.Subscript)]
-    parts = set(ast.walk(tree)).difference(*map(ast.walk, indices))
-    return any(isinstance(part, ast.Constant) and part.value is ... for part in parts)

@@ -1,12 +1,11 @@
-"""How a check fails: its message, and the hint that goes with it."""
+"""How a check fails, and what it says."""
 
-import re
 import textwrap
 from typing import Any, NoReturn
 
 from .calling import clip
 from .compare import show
-from .records import Case, Failure
+from .records import Case, Failure, for_page
 
 HIDDEN_FAILURE = "The result is not what this case expects."
 
@@ -28,11 +27,5 @@ def with_call(case: Case, message: str) -> str:
 
 
 def fail(case: Case, seen: dict[str, Any], message: str, general: str, **details: Any) -> NoReturn:
-    trial = case.trial
-    trial.failures[case.name] = Failure(case.steps, seen, message, general, **details)
-    text = general if case.hidden else message
-    if not trial.hinted and (hint := trial.hint()):
-        trial.hinted = True
-        text += f"\nHint: {hint}"
-    # Otter puts this text into a page unescaped, where `<lambda>` would be a tag.
-    raise CheckFailed(re.sub(r"<(?=[A-Za-z/!?])", "< ", text))
+    case.trial.failures[case.name] = Failure(case.steps, seen, message, general, **details)
+    raise CheckFailed(for_page(general if case.hidden else message))

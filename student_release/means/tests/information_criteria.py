@@ -9,7 +9,10 @@ points = 12
 def test_a_line(information_criteria):
     import numpy as np
     import refcheck
-    residuals = np.array([0.3, -0.9, 0.7, 0.1, -0.2])
+    residuals = np.array([0.3, -0.9, 0.7, 0.1, -0.4, 0.1, 0.7, -0.9, 0.3])
     refcheck.same_as_solution(information_criteria, residuals, 2)
 
 test_a_line.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_a_line'], {'stubs': ['049f575a9e7d', '0af2f2248b17', '0f30570b17d0', '382ab716a951', '674e863d14d9', '75255a2b7546', 'b5a0c97437e2', 'da9201d14961'], 'names': ['information_criteria']})

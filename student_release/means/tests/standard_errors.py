@@ -21,3 +21,6 @@ def test_a_constant(standard_errors):
     refcheck.same_as_solution(standard_errors, X, residuals)
 
 test_a_constant.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_a_line', 'test_a_constant'], {'stubs': ['049f575a9e7d', '0af2f2248b17', '0f30570b17d0', '382ab716a951', '674e863d14d9', '75255a2b7546', 'b5a0c97437e2', 'da9201d14961'], 'names': ['standard_errors']})

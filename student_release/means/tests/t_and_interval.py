@@ -13,3 +13,6 @@ def test_two_coefficients(t_and_interval):
     refcheck.same_as_solution(t_and_interval, beta, se, 8, rtol=0.0001)
 
 test_two_coefficients.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_two_coefficients'], {'stubs': ['049f575a9e7d', '0af2f2248b17', '0f30570b17d0', '382ab716a951', '674e863d14d9', '75255a2b7546', 'b5a0c97437e2', 'da9201d14961'], 'names': ['t_and_interval']})

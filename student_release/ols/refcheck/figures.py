@@ -1,148 +1,99 @@
-"""Reads the data of matplotlib figures and compares it, whichever calls drew it."""
+"""Finds the figures that a call draws or a variable holds, and divides them into panels."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .compare import Array, Tolerance
+from .figure_marks import read_panel
 
-Panel = dict[str, Any]
-# A line counts when its pieces run along at least this share of the expected one.
-MIN_COVERAGE = 0.5
+PlainFigure = list[dict[str, Any]]
 
 
-def drawn_by(draw: Callable[[], object]) -> list[list[Panel]]:
+def drawn_by(draw: Callable[[], object]) -> list[PlainFigure]:
     """The panels that hold data, in reading order, of each figure that `draw` makes."""
     import matplotlib.pyplot as plt
     from matplotlib.figure import Figure
 
     made: list[Figure] = []
-    shown: dict[Figure, list[Panel]] = {}
-    original, show = Figure.__init__, plt.show
+    shown: dict[Figure, PlainFigure] = {}
+    original, original_show = Figure.__init__, plt.show
 
     def note(figure: Figure, *args: Any, **kwargs: Any) -> None:
         original(figure, *args, **kwargs)
         made.append(figure)
 
-    def read(*args: object, **kwargs: object) -> None:
-        """Stands in for `show`, which renders, and after which a figure may be cleared."""
-        shown.update({figure: panels for figure in made if (panels := _read_figure(figure))})
+    def finish(figures: list[Figure]) -> None:
+        for figure in figures:
+            if figure not in shown:
+                shown[figure] = _read(figure.axes)
+                plt.close(figure)
 
-    Figure.__init__, plt.show = note, read  # type: ignore[assignment, method-assign]
-    try:
+    def spare_open_figures() -> None:
         if plt.get_fignums():
             plt.figure()
+
+    def show(*args: object, **kwargs: object) -> None:
+        """As in a notebook, what is added to a figure after `show` is never seen."""
+        finish([figure for figure in made if figure.canvas.manager])
+        spare_open_figures()
+
+    Figure.__init__, plt.show = note, show  # type: ignore[assignment, method-assign]
+    try:
+        spare_open_figures()
         draw()
-        read()
-        return list(shown.values())
+        finish(made)
+        return [panels for panels in shown.values() if panels]
     finally:
-        Figure.__init__, plt.show = original, show  # type: ignore[method-assign]
+        Figure.__init__, plt.show = original, original_show  # type: ignore[method-assign]
         for figure in made:
             plt.close(figure)
 
 
-def _read_figure(figure: Any) -> list[Panel]:
+def held_by(value: Any) -> list[PlainFigure]:
+    """As `drawn_by`, for a figure, a seaborn grid, axes, or what a plotting call returned."""
+    held = set(axes_in(value))
+    figures = dict.fromkeys(axes.figure.figure for axes in axes_in(value))
+    places = {(axes.figure.figure, axes.bbox.bounds) for axes in held}
+    # Twin axes come along.
+    found = (
+        _read([axes for axes in figure.axes if (figure, axes.bbox.bounds) in places])
+        for figure in figures
+    )
+    return [panels for panels in found if panels]
+
+
+def axes_in(value: Any, depth: int = 3) -> list[Any]:
+    if "matplotlib.figure" not in sys.modules or depth < 0:
+        return []
+    from matplotlib.artist import Artist
+
+    if type(value).__module__.startswith("seaborn"):
+        value = getattr(value, "figure", None)
+    if isinstance(value, Artist):
+        # A figure has a list of them.
+        axes: Any = value.axes
+        return axes if isinstance(axes, list) else [axes] if axes else []
+    if isinstance(value, dict):
+        value = list(value.values())
+    elif isinstance(value, np.ndarray) and value.dtype == object:
+        value = list(value.flat)
+    parts = value if isinstance(value, list | tuple) else ()
+    return [axes for part in parts for axes in axes_in(part, depth - 1)]
+
+
+def _read(all_axes: list[Any]) -> PlainFigure:
     # Twin axes share a place, and so make one panel.
-    places: dict[tuple[float, ...], tuple[Any, Panel]] = {}
-    for axes in figure.axes:
-        panel = _read_axes(axes)
-        if not panel["title"] and axes.figure is not figure:
-            panel["title"] = " ".join(text.get_text() for text in axes.figure.texts)
-        _, first = places.setdefault(axes.bbox.bounds, (axes.bbox, panel))
-        if first is not panel:
-            first["points"] = np.concatenate([first["points"], panel["points"]])
-            for key in ("lines", "texts", "title"):
-                first[key] += panel[key]
-    read = [(box, each) for box, each in places.values() if len(each["points"]) or each["lines"]]
-    boxes = [box for box, _ in read]
+    places: dict[tuple[float, ...], list[Any]] = {}
+    for axes in all_axes:
+        if axes.get_visible() and not hasattr(axes, "_colorbar"):
+            places.setdefault(axes.bbox.bounds, []).append(axes)
+    read = [(twins[0].bbox, read_panel(twins)) for twins in places.values()]
+    read = [(box, panel) for box, panel in read if panel.has_data]
     for box, panel in read:
         x, y = (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2
-        panel["row"] = sum(1 for other in boxes if other.y0 > y and other.containsx(x))
-        panel["column"] = sum(1 for other in boxes if other.x1 < x and other.containsy(y))
-    return sorted((panel for _, panel in read), key=lambda panel: (panel["row"], panel["column"]))
-
-
-def _read_axes(axes: Any) -> Panel:
-    from matplotlib.collections import LineCollection, PathCollection
-
-    def in_data_units(artist: Any, vertices: Any) -> Array:
-        if artist.get_transform() is axes.transData:
-            return np.asarray(vertices, float)
-        axes.get_xlim()  # Settles the limits, along which axhline and axline run.
-        return np.asarray((artist.get_transform() - axes.transData).transform(vertices))
-
-    points, lines = [np.empty((0, 2))], []
-    for line in axes.lines:
-        vertices = in_data_units(line, line.get_xydata())
-        if not line.get_visible():
-            continue
-        if line.get_marker() not in ("None", "none", "", " "):
-            points.append(vertices)
-        if line.get_linestyle() != "None" and line.get_linewidth() and len(vertices) > 1:
-            lines.append(vertices)
-    for group in axes.collections:
-        if isinstance(group, PathCollection):
-            points.append(np.asarray(group.get_offsets(), float))
-        elif isinstance(group, LineCollection):
-            lines += [in_data_units(group, segment) for segment in group.get_segments()]
-    legend = axes.get_legend()
-    return {
-        "points": np.concatenate(points),
-        "lines": lines,
-        "title": " ".join(filter(None, map(axes.get_title, ("left", "center", "right")))),
-        "xlabel": axes.get_xlabel(),
-        "ylabel": axes.get_ylabel(),
-        "texts": [text.get_text() for text in [*axes.texts, *(legend.texts if legend else ())]],
-    }
-
-
-def shortfall(panels: list[Panel], expected: list[Panel], tolerance: Tolerance) -> str:
-    """What the panels lack, if anything. Extra points and lines do no harm."""
-    if len(panels) != len(expected):
-        return f"The figure should have {len(expected)} panel(s) with data, not {len(panels)}."
-    for number, (panel, wanted) in enumerate(zip(panels, expected, strict=True), 1):
-        if (panel["row"], panel["column"]) != (wanted["row"], wanted["column"]):
-            rows, columns = (1 + max(each[key] for each in expected) for key in ("row", "column"))
-            return f"The panels should stand in {rows} row(s) and {columns} column(s)."
-        if len(wanted["points"]) and not len(panel["points"]):
-            return f"Panel {number} shows no points."
-        if not _holds_points(panel["points"], wanted["points"], tolerance):
-            return f"Panel {number} does not show the right points."
-        if wanted["lines"] and not panel["lines"]:
-            return f"Panel {number} shows no line."
-        for line in wanted["lines"]:
-            if sum(_coverage(drawn, line, tolerance) for drawn in panel["lines"]) < MIN_COVERAGE:
-                return f"Panel {number} does not show the right line."
-    return ""
-
-
-def _holds_points(points: Array, wanted: Array, tolerance: Tolerance) -> bool:
-    points = points[np.argsort(points[:, 0])]
-    wanted = wanted[np.isfinite(wanted).all(axis=1)]
-    slack = tolerance.atol + tolerance.rtol * np.abs(wanted)
-    starts = np.searchsorted(points[:, 0], wanted[:, 0] - slack[:, 0], "left")
-    stops = np.searchsorted(points[:, 0], wanted[:, 0] + slack[:, 0], "right")
-    return all(
-        (np.abs(points[start:stop, 1] - y) <= allowed).any()
-        for start, stop, y, allowed in zip(starts, stops, wanted[:, 1], slack[:, 1], strict=True)
-    )
-
-
-def _coverage(drawn: Array, wanted: Array, tolerance: Tolerance) -> float:
-    """The share of `wanted` that `drawn` runs along, whatever its points and their order."""
-    if drawn.shape == wanted.shape and tolerance.close(drawn, wanted):
-        return 1.0
-    if len(np.unique(wanted[np.isfinite(wanted[:, 0]), 0])) == 1:
-        drawn, wanted = drawn[:, ::-1], wanted[:, ::-1]
-    # A point with no x is not drawn, and would make the share NaN.
-    drawn, wanted = (line[np.isfinite(line[:, 0])] for line in (drawn, wanted))
-    if len(wanted) < 2 or len(drawn) < 2:
-        return 1.0 if len(wanted) < 2 else 0.0
-    drawn, wanted = (line[np.argsort(line[:, 0])] for line in (drawn, wanted))
-    low, high = max(drawn[0, 0], wanted[0, 0]), min(drawn[-1, 0], wanted[-1, 0])
-    if not high > low:
-        return 0.0
-    xs = np.clip(np.concatenate([drawn[:, 0], wanted[:, 0]]), low, high)
-    follows = tolerance.close(np.interp(xs, *drawn.T), np.interp(xs, *wanted.T))
-    return float((high - low) / np.ptp(wanted[:, 0])) if follows else 0.0
+        panel.row = sum(1 for other, _ in read if other.y0 > y and other.containsx(x))
+        panel.column = sum(1 for other, _ in read if other.x1 < x and other.containsy(y))
+    panels = sorted((panel for _, panel in read), key=lambda panel: (panel.row, panel.column))
+    return [panel.to_plain() for panel in panels]

@@ -1,104 +1,130 @@
 """Values as plain, size-bounded data: what is recorded, and what leaves a student's process.
 
-Decoding trusts nothing, and builds only numbers, text, arrays and containers of them.
+Decoding trusts nothing, and builds only what `value_types` lists.
 """
 
 import itertools
 import math
 import numbers
-from collections.abc import Iterable
-from dataclasses import dataclass
-from decimal import Decimal
+import time
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-MAX_DEPTH = 20
-MAX_ITEMS = 500_000
-MAX_BYTES = 32 << 20
-_DTYPES = {"b": "|b1", "i": "<i8", "u": "<u8", "f": "<f8", "c": "<c16"}
+from . import arrays
+from .forms import NotPlain, Opaque, Unordered
+from .value_types import BY_TAG, MAX_HASHING_SECONDS, SLOW_KEYS, ValueType, type_of
 
+__all__ = ["NotPlain", "Opaque", "decode", "encode"]
 
-class NotPlain(ValueError):
-    """A value is not plain data, or is past the limits."""
-
-
-@dataclass(frozen=True)
-class Opaque:
-    """Stands for an object that is not plain data."""
-
-    description: str
-
-    def __repr__(self) -> str:
-        return self.description
+MAX_DEPTH = 100
+MAX_ITEMS = 800_000
+MAX_BYTES = 96 << 20
+MAX_ROWS = 3_000_000
+TOO_LARGE = "a value too large or too deeply nested to check"
+Hook = Callable[[Any], Any]
 
 
 class _Budget:
     def __init__(self) -> None:
         self.items, self.size = MAX_ITEMS, MAX_BYTES
 
-    def spend(self, depth: int, size: int = 0) -> None:
-        self.items -= 1
+    def spend(self, items: int, size: int = 0, depth: int = 0) -> None:
+        self.items -= items
         self.size -= size
         if depth > MAX_DEPTH or self.items < 0 or self.size < 0:
-            raise NotPlain("a value too large or too deeply nested to check")
+            raise NotPlain(TOO_LARGE)
+
+    def spend_on(self, kind: ValueType, parts: Any) -> None:
+        self.spend(kind.cost, kind.size(parts) if kind.size else 0)
 
 
-def encode(value: object, *, binary: bool = False, exact: bool = False) -> Any:
+def _within_rows(kind: ValueType, value: Any) -> Any:
+    if kind.rows and kind.rows(value) > MAX_ROWS:
+        raise NotPlain(f"a table of more than {MAX_ROWS:,} rows, which is too large to check")
+    return value
+
+
+def encode(
+    value: object, *, binary: bool = False, exact: bool = False, default: Hook | None = None
+) -> Any:
     """JSON-ready data, or with `binary` arrays as bytes.
 
-    Things that merely resemble plain data (a Series, a Fraction) are converted and other objects
-    become `Opaque`; with `exact`, both raise `NotPlain`.
+    With `exact`, NumPy's scalars keep their types, and an object that is not data raises
+    `NotPlain`; otherwise it becomes `Opaque`. `default` is first asked for a plain value to stand
+    for such an object, which `decode` hands to `object_hook`. It declines with None.
     """
-    budget = _Budget()
+    return _Encoder(binary, exact, default).visit(value, 0)
 
-    def visit(item: object, depth: int) -> Any:
-        budget.spend(depth, len(item) if isinstance(item, str) else 0)
-        if item is None:
-            return None
-        if isinstance(item, bool | np.bool_):
-            return bool(item)
+
+class _Encoder(_Budget):
+    def __init__(self, binary: bool, exact: bool, default: Hook | None) -> None:
+        super().__init__()
+        self.binary, self.exact, self.default = binary, exact, default
+
+    def visit(self, item: Any, depth: int) -> Any:
+        self.spend(1, len(item) if isinstance(item, str) else 0, depth)
+        if isinstance(item, np.generic):
+            if item.dtype.kind in "Mm" or (self.exact and item.dtype.kind in "biufc"):
+                return self._typed(item, depth)
+            item = float(item) if isinstance(item, np.floating) else item.item()
+        if item is None or isinstance(item, bool):
+            return item
         if isinstance(item, str):
             return item.encode(errors="replace").decode()
-        if isinstance(item, int | np.integer) and not isinstance(item, np.timedelta64):
+        if isinstance(item, int):
             whole = int(item)
-            budget.spend(depth, whole.bit_length() // 4)
+            self.spend(0, whole.bit_length() // 4)
             return whole if abs(whole) < 2**63 else {"int": hex(whole)}
-        if isinstance(item, float | np.floating):
+        if isinstance(item, float):
             return float(item) if math.isfinite(item) else {"float": repr(float(item))}
-        if isinstance(item, complex | np.complexfloating):
-            return {"complex": [visit(item.real, depth), visit(item.imag, depth)]}
-        if binary and type(item) is list and _is_grid_of_floats(item):
-            return {"list": visit(np.array(item), depth)}
+        if self.binary and type(item) is list and _is_grid_of_floats(item):
+            return {"list": self.visit(np.array(item), depth)}
         if isinstance(item, list):
-            return [visit(part, depth + 1) for part in item]
-        if isinstance(item, tuple):
-            return {"tuple": [visit(part, depth + 1) for part in item]}
-        if isinstance(item, set | frozenset):
-            return {"set": sorted((visit(part, depth + 1) for part in item), key=repr)}
-        if isinstance(item, dict):
-            return {"dict": [[visit(part, depth + 1) for part in pair] for pair in item.items()]}
-        if isinstance(item, np.ndarray) and item.dtype.kind in _DTYPES:
-            budget.spend(depth, item.size * np.dtype(_DTYPES[item.dtype.kind]).itemsize)
-            return _encode_array(item, binary)
-        if exact:
-            raise NotPlain(f"a {type(item).__name__} is not plain data")
-        if isinstance(item, numbers.Real | Decimal):
-            return visit(float(item), depth)
-        if isinstance(item, range):
-            budget.spend(depth, 8 * len(item))
-            return visit(list(item), depth)
-        if isinstance(item, zip):
-            return visit(tuple(itertools.islice(item, MAX_ITEMS)), depth)
-        if isinstance(item, np.ndarray | np.generic):
-            return visit(item.tolist(), depth + 1)
-        if hasattr(type(item), "__array__"):
-            return visit(np.asarray(item), depth + 1)
-        if isinstance(item, Opaque):
-            return {"opaque": item.description}
-        return {"opaque": "..." if item is ... else f"a {type(item).__name__[:60]} object"}
+            parts = [self.visit(part, depth + 1) for part in item]
+            return sorted(parts, key=repr) if type(item) is Unordered else parts
+        return self._typed(item, depth)
 
-    return visit(value, 0)
+    def _typed(self, item: Any, depth: int) -> Any:
+        own: type = type(item)
+        if kind := type_of(own):
+            parts = kind.parts(_within_rows(kind, item))
+            self.spend_on(kind, parts)
+            self.items += 1
+            return {kind.tag: self.visit(parts, depth)}
+        if isinstance(item, np.ndarray):
+            return self._array(np.asarray(item), depth)
+        if isinstance(item, Opaque) and not self.exact:
+            return {"opaque": item.description}
+        resembles_data = isinstance(item, numbers.Real) or hasattr(own, "__array__")
+        is_converted = resembles_data and not self.exact
+        if self.default and not (is_converted or item is ... or isinstance(item, Opaque)):
+            stand_in = self.default(item)
+            if stand_in is not None:
+                return {"object": self.visit(stand_in, depth + 1)}
+        description = repr(item) if isinstance(item, Opaque) else f"a {own.__name__[:60]} object"
+        if self.exact:
+            raise NotPlain(f"{description} is not plain data")
+        if resembles_data:
+            converted = float(item) if isinstance(item, numbers.Real) else np.asarray(item)
+            return self.visit(converted, depth + 1)
+        return {"opaque": "..." if item is ... else description}
+
+    def _array(self, array: Any, depth: int) -> Any:
+        self.spend(5)
+        if array.dtype.names:
+            fields = {name: array[name] for name in array.dtype.names}
+            self.spend(array.size * len(fields))
+            return {"structured": [array.ndim, self.visit(fields, depth + 1)]}
+        if array.dtype.kind in "biufcSUMm":
+            return {"array": arrays.encode_array(array, self.binary, self.spend)}
+        objects = array.astype(object, copy=False)
+        return {
+            "objects": arrays.encode_objects(
+                objects, self.binary, self.spend, lambda part: self.visit(part, depth + 1)
+            )
+        }
 
 
 def _is_grid_of_floats(items: list[Any]) -> bool:
@@ -112,67 +138,77 @@ def _is_grid_of_floats(items: list[Any]) -> bool:
     return 50 < count <= MAX_ITEMS and set(map(type, cells)) <= {float, np.float64}
 
 
-def _encode_array(array: np.ndarray[Any, Any], binary: bool) -> dict[str, Any]:
-    kind = array.dtype.kind
-    flat = np.asarray(array).astype(_DTYPES[kind]).ravel()
-    data: Any
-    if binary:
-        data = flat.tobytes()
-    elif kind == "c" or not np.isfinite(flat).all():
-        data = [repr(number) for number in flat.tolist()]
-    else:
-        data = flat.tolist()
-    return {"array": [kind, list(array.shape), data]}
-
-
-def decode(data: object) -> Any:
+def decode(data: object, *, object_hook: Hook | None = None) -> Any:
     """A fresh value from `encode`'s output. Anything else raises `NotPlain`."""
-    budget = _Budget()
+    try:
+        return _Decoder(object_hook).visit(data, 0)
+    except NotPlain:
+        raise
+    except Exception as error:
+        # Each library has errors of its own for parts that do not fit together.
+        raise NotPlain(f"data that cannot be read ({type(error).__name__}: {error})") from error
 
-    def visit(item: object, depth: int) -> Any:
-        budget.spend(depth, len(item) if isinstance(item, str) else 0)
-        match item:
-            case None | bool() | int() | float() | str():
-                return item
-            case list():
-                return [visit(part, depth + 1) for part in item]
-            case {"int": str(digits)}:
-                budget.spend(depth, len(digits))
+
+class _Decoder(_Budget):
+    def __init__(self, object_hook: Hook | None) -> None:
+        super().__init__()
+        self.object_hook, self.hashing_seconds = object_hook, 0.0
+
+    def visit(self, item: Any, depth: int) -> Any:
+        self.spend(1, len(item) if type(item) is str else 0, depth)
+        if item is None or isinstance(item, bool | int | float | str):
+            return item
+        if isinstance(item, list):
+            return [self.visit(part, depth + 1) for part in item]
+        ((tag, data),) = item.items()
+        if kind := BY_TAG.get(tag):
+            self.items += 1
+            parts = self.visit(data, depth + 1 if isinstance(data, dict) else depth)
+            self.spend_on(kind, parts)
+            value = self._build_hashed(kind, parts) if kind.is_hashed else kind.build(parts)
+            return _within_rows(kind, value)
+        match tag, data:
+            case "int", str(digits):
+                self.spend(0, len(digits))
                 return int(digits, 16)
-            case {"float": "nan" | "inf" | "-inf" as name}:
-                return float(name)
-            case {"complex": [real, imaginary]}:
-                return complex(visit(real, depth + 1), visit(imaginary, depth + 1))
-            case {"tuple": list(parts)}:
-                return tuple(visit(parts, depth))
-            case {"set": list(parts)}:
-                return set(visit(parts, depth))
-            case {"dict": list(pairs)}:
-                return {visit(key, depth + 1): visit(part, depth + 1) for key, part in pairs}
-            case {"array": [str(kind), list(shape), bytes() | list() as cells]}:
-                dtype = np.dtype(_DTYPES[kind])
-                if not all(type(length) is int and length >= 0 for length in shape[:65]):
-                    raise NotPlain("a malformed shape")
-                # An empty array can still claim billions of rows.
-                claimed = math.prod(max(length, 1) for length in shape[:65])
-                budget.spend(depth, claimed * dtype.itemsize)
-                if isinstance(cells, bytes):
-                    return np.frombuffer(cells, dtype).reshape(shape).copy()
-                if cells and isinstance(cells[0], str):
-                    cells = [(complex if kind == "c" else float)(cell) for cell in cells]
-                return np.fromiter(cells, dtype).reshape(shape)
-            case {"list": {"array": parts}}:
-                array = visit({"array": parts}, depth + 1)
-                # Each number becomes an object four times its size, and each row a list.
-                budget.spend(depth, 24 * math.prod(max(n, 1) for n in array.shape))
-                if array.ndim > 2:
+            case "float", "nan" | "inf" | "-inf":
+                return float(data)
+            case "array", [str(name), list(shape), cells]:
+                self.spend(5)
+                return arrays.decode_array(name, shape, cells, self.spend)
+            case "objects", [str(separator), texts, list(others), codes]:
+                joined = arrays.unpack(texts, self.size)
+                others, codes = self.visit(others, depth + 1), self.visit({"array": codes}, depth)
+                return arrays.decode_objects(separator, joined, others, codes, self.spend)
+            case "structured", [int(ndim), {"dict": _} as fields]:
+                return self._structured(ndim, self.visit(fields, depth + 1))
+            case "list", {"array": _}:
+                array = self.visit(data, depth + 1)
+                if array.ndim > 2 or array.dtype != float:
                     raise NotPlain("a malformed list")
+                # Each number becomes an object four times its size, and each row a list.
+                self.spend(len(array) if array.ndim == 2 else 0, 24 * array.size)
                 return array.tolist()
-            case {"opaque": str(description)}:
+            case "object", _ if self.object_hook:
+                return self.object_hook(self.visit(data, depth + 1))
+            case "opaque", str(description):
                 return Opaque(description[:200])
         raise NotPlain("malformed data")
 
-    try:
-        return visit(data, 0)
-    except (ValueError, TypeError, KeyError, OverflowError) as error:
-        raise NotPlain(str(error)) from error
+    def _build_hashed(self, kind: ValueType, parts: list[Any]) -> Any:
+        if len(parts) < 20 and kind.tag in ("dict", "set"):
+            return kind.build(parts)
+        started = time.thread_time()
+        value = kind.build(parts)
+        self.hashing_seconds += time.thread_time() - started
+        if self.hashing_seconds > 2 * MAX_HASHING_SECONDS:
+            raise NotPlain(SLOW_KEYS)
+        return value
+
+    def _structured(self, ndim: int, fields: dict[str, Any]) -> Any:
+        (shape,) = {field.shape[:ndim] for field in fields.values()}
+        self.spend(math.prod(max(length, 1) for length in shape) * len(fields))
+        array = np.empty(shape, [(name, f.dtype, f.shape[ndim:]) for name, f in fields.items()])
+        for name, field in fields.items():
+            array[name] = field
+        return array

@@ -34,16 +34,19 @@ def test_noise(generate_data):
     spread, ordered = (z.std(), np.sort(z))
     refcheck.expect(np.isfinite(spread), 'y holds NaN or infinity.')
     refcheck.expect(abs(z).max() > 1e-06, 'y has no noise.')
-    refcheck.expect(spread > 1e-06, 'Every point has the same noise.')
+    if spread < 1e-06:
+        _, again = refcheck.call(generate_data, 20000, 5.0)
+        refcheck.measure('a fixed shift' if np.array_equal(y, again) else 'a random shift')
+    refcheck.expect(spread > 1e-06, 'Every point is the same distance from the line.')
     trend = abs(np.mean(z * (x - x.mean())))
     refcheck.expect(trend < 0.05 * spread * x.std(), 'y does not follow a line of slope 3.')
+    refcheck.measure((ordered[500::1000] - z.mean()) / spread, atol=0.1)
     refcheck.expect(np.ptp(z) > 4 * spread, 'The noise has no tails, so it is not normal.')
-    measured = f'It is {5 * spread:.2f}.'
-    for wrong, name in [(25, 'the square of'), (5 ** 0.5, 'the root of'), (1, 'not set by')]:
-        message = f"The noise's standard deviation is {name} noise_std."
-        refcheck.expect(abs(5 * spread / wrong - 1) > 0.05, message, measured)
-    message = "The noise's standard deviation should be noise_std."
-    refcheck.expect(abs(spread - 1) < 0.035, message, measured)
+    if abs(spread - 1) >= 0.035:
+        _, quiet = refcheck.call(generate_data, 20000, 0.3)
+        refcheck.measure([5 * spread, np.std(quiet - 3 * x)], rtol=0.04)
+    message = "With noise_std=5, the noise's standard deviation should be 5."
+    refcheck.expect(abs(spread - 1) < 0.035, message, f'It is {5 * spread:.2f}.')
     refcheck.expect(abs(z.mean()) < 0.05, 'y should be centred on 3x + 2.')
     quarters = z.reshape(4, -1).std(axis=1)
     refcheck.expect(abs(quarters - 1).max() < 0.07, "The noise's size should not change with x.")
@@ -56,4 +59,21 @@ def test_noise(generate_data):
     echo = max((abs(np.sum(z[lag:] * z[:-lag])) for lag in range(1, 6))) / 20000
     refcheck.expect(repeats < 1000 and echo < 0.055, 'Each point needs its own, independent draw.')
 
-test_noise.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+@test_case(points=0, hidden=False)
+def test_defaults(generate_data):
+    import numpy as np
+    import refcheck
+    x, y = refcheck.call(generate_data)
+    refcheck.expect(np.size(x) == 100, 'n_samples should be 100 by default.')
+    refcheck.expect(np.size(y) == 100, 'y should have shape (n,).')
+    spreads = []
+    for arguments in [(5000,), (5000, 1.0)]:
+        x, y = refcheck.call(generate_data, *arguments)
+        spreads.append(np.std(np.ravel(y) - 3 * np.ravel(x)))
+    same = np.isclose(*spreads, rtol=0.1, atol=1e-06)
+    refcheck.expect(same, 'noise_std should be 1.0 by default.')
+
+test_defaults.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_without_noise', 'test_noise', 'test_defaults'], {'stubs': ['7cc42dd46800', '95f5839b8d4c', 'a4c938bbd5b1', 'cc04ccea869d'], 'names': ['generate_data']})

@@ -21,4 +21,23 @@ def test_two_predictors(ols_fit):
     y = np.array([-4.2, 5.1, 1.3, 6.4])
     refcheck.same_as_solution(ols_fit, X, y)
 
-test_two_predictors.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+@test_case(points=0, hidden=False)
+def test_two_points(ols_fit):
+    import numpy as np
+    import refcheck
+    X = np.array([[1, -0.5], [1, 2]])
+    y = np.array([1.3, 7.4])
+    refcheck.same_as_solution(ols_fit, X, y)
+
+@test_case(points=0, hidden=False)
+def test_without_ones(ols_fit):
+    import numpy as np
+    import refcheck
+    X = np.array([[2, -1.5], [-0.5, 0.5], [3, 1], [1.5, 2.5], [0.5, -2]])
+    y = np.array([-4.2, 5.1, 1.3, 6.4, 0.9])
+    refcheck.same_as_solution(ols_fit, X, y)
+
+test_without_ones.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_a_line', 'test_two_predictors', 'test_two_points', 'test_without_ones'], {'stubs': ['7cc42dd46800', '95f5839b8d4c', 'a4c938bbd5b1', 'cc04ccea869d'], 'names': ['ols_fit', 'plot_fit']})

@@ -21,4 +21,15 @@ def test_two_predictors(predict):
     beta = np.array([-1.5, 2, 0.25])
     refcheck.same_as_solution(predict, X, beta)
 
-test_two_predictors.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+@test_case(points=0, hidden=False)
+def test_one_row_without_ones(predict):
+    import numpy as np
+    import refcheck
+    X = np.array([[0.7, -3.5, 1.5]])
+    beta = np.array([-1.5, 2, 0.25])
+    refcheck.same_as_solution(predict, X, beta)
+
+test_one_row_without_ones.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_a_line', 'test_two_predictors', 'test_one_row_without_ones'], {'stubs': ['7cc42dd46800', '95f5839b8d4c', 'a4c938bbd5b1', 'cc04ccea869d'], 'names': ['predict', 'y_pred']})

@@ -22,3 +22,6 @@ def test_worse_than_the_mean(r2_score):
     refcheck.same_as_solution(r2_score, y_true, y_pred)
 
 test_worse_than_the_mean.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+
+from refcheck.running import under_otter
+under_otter(globals(), ['test_good_predictions', 'test_worse_than_the_mean'], {'stubs': ['7cc42dd46800', '95f5839b8d4c', 'a4c938bbd5b1', 'cc04ccea869d'], 'names': ['r2_score']})

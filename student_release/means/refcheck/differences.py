@@ -1,0 +1,36 @@
+"""How closely two values must agree, and how a difference between them is reported."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+WRONG_KIND = "The result is the wrong kind of value."
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float = 1e-6
+    atol: float = 1e-9
+    # Whether a table's rows must be in order, or the columns that must be. None: not chosen.
+    ordered: bool | tuple[Any, ...] | None = None
+
+    def close(self, actual: Any, expected: Any) -> bool:
+        with np.errstate(all="ignore"):
+            return bool(np.allclose(actual, expected, self.rtol, self.atol, equal_nan=True))
+
+    def slack(self, expected: Any) -> Any:
+        return self.atol + self.rtol * np.abs(expected)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`general` holds nothing of either value, so a hidden case may show it.
+
+    Both texts speak of "the result", for which the name of a part can then be put.
+    """
+
+    general: str
+    detail: str = ""
+    # `detail` lists the rows that differ, which say more than the start of each table.
+    shows_values: bool = False

@@ -1,0 +1,75 @@
+"""Printed text, typed input and files, on the student's side."""
+
+import builtins
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+MAX_PRINTED = 1_000_000
+MAX_FILE_BYTES = 8 << 20
+
+
+class _Stop(BaseException):
+    """Not an `Exception`, so that a loop that asks again after an error ends."""
+
+
+class _Screen(io.StringIO):
+    def write(self, text: str) -> int:
+        if self.tell() + len(text) > MAX_PRINTED:
+            raise _Stop("output")
+        return super().write(text)
+
+
+def printed(call: Callable[[], object], lines: list[str]) -> tuple[str, int, str]:
+    """What the call prints, how many lines it reads, and what it has too much of, if anything."""
+    screen, keyboard = _Screen(), io.StringIO("".join(f"{line}\n" for line in lines))
+
+    def read_line(prompt: object = "") -> str:
+        if not (line := keyboard.readline()):
+            raise _Stop("input")
+        return line.removesuffix("\n")
+
+    before: Any = builtins.input, sys.stdin
+    builtins.input, sys.stdin, excess = read_line, keyboard, ""
+    try:
+        with contextlib.redirect_stdout(screen):
+            call()
+    except _Stop as stop:
+        excess = stop.args[0]
+    except SystemExit:
+        pass  # As a program may end.
+    finally:
+        builtins.input, sys.stdin = before
+    return screen.getvalue(), len(lines) - len(keyboard.readlines()), excess
+
+
+def read_file(name: str) -> str | None:
+    """Its bytes, each as one character; None if it is not there."""
+    if not Path(name).is_file():
+        return None
+    with open(name, "rb") as file:
+        return file.read(MAX_FILE_BYTES + 1).decode("latin-1")
+
+
+def place_file(name: str, data: str | None) -> str:
+    """Until `restore_file`, the name is free, or has these bytes.
+
+    Returns the name that the student's own file has meanwhile.
+    """
+    path, aside = Path(name), f"{name}.before-check-{os.urandom(4).hex()}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists():
+        path.rename(aside)
+    if data is not None:
+        path.write_bytes(data.encode("latin-1"))
+    return aside
+
+
+def restore_file(name: str, aside: str) -> None:
+    Path(name).unlink(missing_ok=True)
+    if Path(aside).exists():
+        Path(aside).rename(name)

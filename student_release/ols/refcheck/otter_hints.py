@@ -1,0 +1,30 @@
+"""Adds a hint to otter's own results, once all of a question's tests have run."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+# Gives the hint, from whether each test passed.
+Hinter = Callable[[Mapping[str, bool]], str]
+
+
+class _Results(list[Any]):
+    """Otter calls nothing after a file's last test, except to append that test's result."""
+
+    def __init__(self, test_file: Any, hinter: Hinter) -> None:
+        super().__init__(test_file.test_case_results)
+        self._file, self._hinter = test_file, hinter
+
+    def append(self, result: Any) -> None:
+        super().append(result)
+        if len(self) < len(self._file.test_cases):
+            return
+        # Otter pickles its results, so nothing of ours may stay in them.
+        self._file.test_case_results = list(self)
+        verdicts = {each.test_case.body.test_func.__name__: each.passed for each in self}
+        if hint := self._hinter(verdicts):
+            failed = (each for each in self if not each.passed)
+            min(failed, key=lambda each: each.test_case.hidden).message += f"\nHint: {hint}"
+
+
+def hint_after_last_test(test_file: Any, hinter: Hinter) -> None:
+    test_file.test_case_results = _Results(test_file, hinter)
