@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass, replace
 from functools import partial
 
-from autograder.authoring.build import manifest, recording
+from autograder.authoring.build import hidden_effects, manifest, recording
 from autograder.authoring.build.mistakes import SECOND_SEED, record_mistakes
 from autograder.authoring.build.recording import Records
 from autograder.authoring.build.row_order import check_order_is_chosen
@@ -91,12 +91,16 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
         questions = _questions(engine, compiled)
 
     def verify(bundle: Bundle, seed: int, record: bool = False) -> DetailedGrading:
+        grade = partial(
+            engine.grade_in_detail, submission=solution, limits=limits, seed=seed, recording=record
+        )
         try:
-            found = engine.grade_in_detail(bundle, solution, limits, seed=seed, recording=record)
+            found = grade(bundle)
         except (CheckError, ImportError, OSError) as error:
             raise BuildError(checks.explain_crash(compiled, error)) from error
         if failures := checks.failed_tests(compiled, found, by_chance=seed == SECOND_SEED):
-            raise BuildError(*failures, *run.errors)
+            cause = hidden_effects.explain(found, bundle, outline, questions, grade)
+            raise BuildError(*(cause or failures), *run.errors)
         return found
 
     recorded: Records = {}
