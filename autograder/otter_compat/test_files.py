@@ -4,6 +4,7 @@ import copy
 import doctest
 import inspect
 import io
+import re
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
@@ -63,7 +64,8 @@ class ParsedTestFile:
 
         def explain(error: Exception) -> str:
             on_error(error)
-            return str(self._file._generate_error_message(error))
+            # The line's number counts the hidden tests above it, which the student's file lacks.
+            return re.sub(r"^Error at line \d+", "Error", self._file._generate_error_message(error))
 
         single = copy.copy(self._file)
         single.test_cases = [self._file.test_cases[index]]

@@ -43,8 +43,9 @@ def test_no_other_module_imports_otter():
                     assert name.partition(".")[0] != "otter", path
                 case ast.Call(function, [ast.Constant(str(name)), *_]):
                     assert not ("import" in ast.unparse(function) and name == "otter"), path
-                case ast.Constant(str(text)):
-                    assert not re.fullmatch(r"otter(\.[a-z_]+)+", text), path
+                case ast.Constant(str(text)) if re.fullmatch(r"otter(\.[a-z_]+)+", text):
+                    # Refcheck runs without our package, and may look for a module of otter's.
+                    assert path.parent.name == "refcheck" and pkgutil.resolve_name(text), path
 
 
 def test_test_files_load_without_otters_slow_parts():
