@@ -108,6 +108,8 @@ def _public_part(question: Question, mistake: _Mistake, solution: Outputs) -> _M
     tests = by_test(question, question.tests)
     hidden = [test for test in tests if tests[test].hidden]
     secrets = [output for test in hidden for output in solution.get(test, {}).values()]
+    # A right figure is recorded as None, whatever it shows.
+    secrets = [output for output in secrets if output.value is not None]
     # What an ordinary test asks for is not known in full.
     secrets_known = all(tests[test].is_reference_check for test in hidden)
 
