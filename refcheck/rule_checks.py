@@ -12,6 +12,8 @@ from .step import Step, not_attempted
 
 _WORDS = {"loops": "a loop or a comprehension", "comprehensions": "a comprehension"}
 _WORDS |= {"for": "a `for` loop", "while": "a `while` loop"}
+# An author need not install these to forbid them.
+_LIBRARIES = ("scipy", "sklearn", "statsmodels", "sympy", "tensorflow", "torch")
 
 
 def avoids(function: Any, /, *rules: str) -> None:
@@ -58,7 +60,7 @@ def _report(step: Step, rules: list[str]) -> dict[str, Any]:
 
 
 def _require_meaning(step: Step, rule: object) -> None:
-    if isinstance(rule, str) and rule in SYNTAX:
+    if isinstance(rule, str) and rule in (*SYNTAX, *_LIBRARIES):
         return
     try:
         *_, thing = resolve(full_name(rule)) if isinstance(rule, str) else [None]

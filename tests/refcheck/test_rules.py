@@ -1,5 +1,7 @@
 """Rules on how a function is written."""
 
+import sys
+
 import pytest
 
 from refcheck.records import CheckError
@@ -126,3 +128,10 @@ def test_a_rule_that_names_nothing_is_refused(make_check, rules):
 def test_a_rule_that_the_solution_breaks_is_refused(make_check):
     with pytest.raises(AssertionError, match=r"without `np\.sum`"):
         make_check("f", "refcheck.avoids(f, 'np.sum')", SOLUTION)
+
+
+def test_a_library_can_be_forbidden_without_being_installed(make_check, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "sklearn", None)
+        check = make_check("f", "refcheck.avoids(f, 'sklearn')", SOLUTION)
+    assert "without `sklearn`" in check("def f(x):\n    from sklearn import svm\n    return svm")
