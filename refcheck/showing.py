@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .forms import NUMERIC, Array, Column, Field, Scalar, Sparse, Table
+from .forms import NUMERIC, Array, Column, Field, Opaque, Scalar, Sparse, Table
 from .value_types import comparable, type_of
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 6, 8, 24
@@ -64,6 +64,14 @@ def show_rows(fields: list[Field], rows: Any, total: int) -> str:
     return "\n".join(lines)
 
 
+def _with_row_numbers(table: Table) -> list[Field]:
+    """pandas aligns by them, so those that do not count from 0 may explain a wrong result."""
+    numbers, shown = table.row_numbers, range(min(table.rows, MAX_ROWS))
+    if numbers is None or all(numbers.cell(row) == row for row in shown):
+        return table.fields
+    return [Field("", numbers, "index"), *table.fields]
+
+
 def _cell(value: Any, quoted: bool = False) -> str:
     # Quotes are kept where they tell something: around spaces, digits or nothing.
     if isinstance(value, str) and value[:1].isalpha() and value[-1].isalnum() and not quoted:
@@ -85,11 +93,13 @@ class _Brief(reprlib.Repr):
         found = type_of(own)
         if found and found.show:
             return found.show(x)[:MAX_TEXT]
+        if own is Opaque:
+            return repr(x)[:MAX_TEXT]
         form = comparable(x)
         if isinstance(form, Table | Column | Sparse | np.ndarray) and level < self.maxlevel - 1:
             return kind_of(x)
         if isinstance(form, Table):
-            return show_rows(form.fields, range(form.rows), form.rows) or kind_of(x)
+            return show_rows(_with_row_numbers(form), range(form.rows), form.rows) or kind_of(x)
         if isinstance(form, Sparse):
             places = zip(*(axis[:MAX_ROWS].tolist() for axis in form.places), strict=True)
             first = dict(zip(places, form.values[:MAX_ROWS].tolist(), strict=True))
