@@ -195,6 +195,11 @@ def digest(figures: list[list[Panel]]) -> str:
     def in_order(rows: Array) -> Array:
         return rows[np.lexsort(rows.T[1::-1])]
 
+    def height_or_path(line: Array) -> Array:
+        # A level line's ends depend on the call that drew it, and on the axis limits.
+        heights = np.unique(line[:, 1])
+        return heights if len(heights) == 1 else line
+
     found = hashlib.sha256()
     for number, panels in enumerate(figures):
         for panel in panels:
@@ -202,7 +207,7 @@ def digest(figures: list[list[Panel]]) -> str:
             parts = [ascii((number, panel.row, panel.column, labels)).encode()]
             for rows in map(in_order, (panel.points[:, :3], panel.bars[:, :4], panel.boxes)):
                 parts += [rounded(np.delete(rows, 2, 1)), rounded(_groups(rows))]
-            parts += sorted(map(rounded, panel.lines))
+            parts += sorted(rounded(height_or_path(line)) for line in panel.lines)
             parts += map(rounded, (in_order(panel.error_bars), panel.slices, *panel.images))
             found.update(b"|".join(parts))
     return found.hexdigest()[:24]
