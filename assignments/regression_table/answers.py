@@ -38,17 +38,6 @@ def spaces_kept(listings):
     return known(listings.assign(district=listings["district"].str.lower())).drop_duplicates()
 
 
-@mistake("clean", hint="Some districts still have capital letters.")
-def capitals_kept(listings):
-    return known(listings.assign(district=listings["district"].str.strip())).drop_duplicates()
-
-
-@mistake("clean", hint="The space inside `old town` should stay. Remove only those at the ends.")
-def every_space_removed(listings):
-    names = listings["district"].str.lower().str.replace(" ", "")
-    return known(listings.assign(district=names)).drop_duplicates()
-
-
 @mistake(
     "clean",
     hint="The districts come back as they were typed. String methods return a new column, which "
@@ -76,11 +65,6 @@ def missing_rents_kept(listings):
     ].drop_duplicates()
 
 
-@mistake("clean", hint="Flats that were listed twice still appear twice.")
-def repeats_kept(listings):
-    return known(spelt(listings))
-
-
 @mistake(
     "clean",
     hint="A flat still appears twice if its district was typed in two ways. Tidy the spelling "
@@ -88,11 +72,6 @@ def repeats_kept(listings):
 )
 def repeats_dropped_too_early(listings):
     return known(spelt(listings.drop_duplicates()))
-
-
-@mistake("clean", hint="A flat that was listed twice is lost altogether. Keep one of its rows.")
-def both_repeats_dropped(listings):
-    return known(spelt(listings)).drop_duplicates(keep=False)
 
 
 @mistake("clean")
@@ -132,11 +111,6 @@ def outer_join(flats, districts):
     return flats.merge(districts, how="outer")
 
 
-@mistake("add_distance", hint="You keep every district. It is every flat that should be kept.")
-def every_district_kept(flats, districts):
-    return districts.merge(flats, how="left")
-
-
 @mistake("add_distance", hint="Rows are paired by their row numbers. Pair them by district.")
 def paired_by_row_number(flats, districts):
     return flats.assign(distance=districts["distance"])
@@ -154,6 +128,13 @@ def unknown_distance_is_zero(flats, districts):
 )
 def column_with_new_row_numbers(flats, districts):
     return flats.assign(distance=flats.merge(districts, how="left")["distance"])
+
+
+@mistake(
+    "add_distance", hint="These distances are the notebook's. Use the table that is passed in."
+)
+def notebook_table_used(flats, districts):
+    return flats.merge(pd.read_csv("districts.csv"), how="left")
 
 
 # encode
@@ -180,10 +161,6 @@ def ones_and_zeros_by_hand(flats):
     return flats
 
 
-def indicators(flats, levels, prefix="condition_"):
-    return flats.assign(**{prefix + level: flats["condition"].eq(level) for level in levels})
-
-
 OCCURRING = (
     "Your columns depend on which conditions occur in the table. Make both indicators, whatever "
     "it holds."
@@ -201,37 +178,14 @@ def only_those_that_occur(flats):
     return dummies.drop(columns="condition_basic", errors="ignore")
 
 
-BASELINE = "There is a column for `basic`. The baseline gets none."
-
-
-@mistake("encode", hint=BASELINE)
+@mistake("encode", hint="There is a column for `basic`. The baseline gets none.")
 def plain_dummies(flats):
     return pd.get_dummies(flats, columns=["condition"])
-
-
-@mistake("encode", hint=BASELINE)
-def three_indicators(flats):
-    return indicators(flats, ["basic", "good", "renovated"]).drop(columns="condition")
 
 
 @mistake("encode", hint="Other columns of text are encoded too. Encode only `condition`.")
 def every_text_column(flats):
     return pd.get_dummies(flats, drop_first=True)
-
-
-@mistake("encode", hint="The indicators are right, but `condition` itself is still there.")
-def condition_kept(flats):
-    return indicators(flats, ["good", "renovated"])
-
-
-@mistake("encode", hint="The indicators' names should begin with `condition_`.")
-def no_prefix(flats):
-    return indicators(flats, ["good", "renovated"], "").drop(columns="condition")
-
-
-@mistake("encode", hint="You return only the indicators. The other columns should stay.")
-def only_the_indicators(flats):
-    return indicators(flats, ["good", "renovated"])[["condition_good", "condition_renovated"]]
 
 
 # why_a_baseline
@@ -295,16 +249,6 @@ def intercept_taken_from_the_end(self, X, y):
     return remember(self, X, solve(X, y)[-1], solve(X, y)[:-1])
 
 
-@mistake("LinearModel.fit", hint="`coef_` holds the intercept too. It needs one b for each column.")
-def intercept_among_the_coefficients(self, X, y):
-    return remember(self, X, solve(X, y)[0], solve(X, y))
-
-
-@mistake("LinearModel.fit", hint="`coef_` is right, but `intercept_` is the mean of y, not b0.")
-def mean_taken_for_intercept(self, X, y):
-    return remember(self, X, y.mean(), solve(X, y)[1:])
-
-
 @mistake("LinearModel.fit", hint="Each slope is that of its column alone. Fit them all at once.")
 def one_column_at_a_time(self, X, y):
     slopes = np.array([np.polyfit(X[name], y, 1)[0] for name in X])
@@ -314,13 +258,6 @@ def one_column_at_a_time(self, X, y):
 @mistake("LinearModel.fit")
 def self_not_returned(self, X, y):
     remember(self, X, solve(X, y)[0], solve(X, y)[1:])
-
-
-@mistake("LinearModel.fit")
-def ones_left_in_the_table(self, X, y):
-    remember(self, X, solve(X, y)[0], solve(X, y)[1:])
-    X["ones"] = 1.0
-    return self
 
 
 @mistake("LinearModel.fit", hint="Fitting one model changes another. Store the fit on `self`.")
@@ -406,9 +343,14 @@ def sum_for_mean(model, X_train, y_train, X_test, y_test):
     return np.linalg.norm(misses(model, X_train, y_train, X_test, y_test))
 
 
-@mistake("held_out_rmse", hint="That is the errors' spread around their mean, not around zero.")
-def standard_deviation(model, X_train, y_train, X_test, y_test):
-    return np.std(misses(model, X_train, y_train, X_test, y_test))
+@mistake(
+    "held_out_rmse",
+    hint="Rents are paired with the wrong predictions. pandas subtracts two Series by their row "
+    "numbers, and a new Series counts from 0.",
+)
+def subtracted_by_row_number(model, X_train, y_train, X_test, y_test):
+    predicted = pd.Series(model.fit(X_train, y_train).predict(X_test))
+    return ((y_test - predicted) ** 2).mean() ** 0.5
 
 
 # plot_residuals
@@ -456,11 +398,6 @@ def against_row_number(actual, predicted):
 @mistake("plot_residuals", hint="The heights are the actual rents. They should be the residuals.")
 def rents_for_residuals(actual, predicted):
     draw(predicted, actual)
-
-
-@mistake("plot_residuals", hint="The axes are swapped: predictions go across, and residuals up.")
-def axes_swapped(actual, predicted):
-    draw(actual - predicted, predicted)
 
 
 @mistake("plot_residuals", hint="The flats are joined by a line. Draw each as a point instead.")

@@ -167,7 +167,7 @@ def test_other_wrong_generators_lose_points_in_their_own_question(ols_bundle, tm
     )
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize("name", [*LESSONS, "regression_table"])
 def test_each_lesson_is_worth_100_points(course, name):
     bundle = Bundle.load(course / "bundles" / f"{name}.zip")
     autograded = sum(ParsedTestFile(text, key).possible for key, text in bundle.tests.items())

@@ -210,7 +210,7 @@ def test_wrong_usage(course, ols_bundle, small_class, tmp_path):
     def refusal(*args):
         return autograder("grade", *args, "--out", tmp_path / "out", cwd=course, status=2).stderr
 
-    assert "This course has: line_fit, means, ols" in refusal("olss", small_class)
+    assert "This course has: line_fit, means, ols, regression_table" in refusal("olss", small_class)
     assert "above zero" in refusal("ols", small_class, "--timeout", "nan")
     (tmp_path / "out" / "students").mkdir(parents=True)
     assert "has its own students" in refusal("ols", small_class)
