@@ -25,9 +25,9 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from .compare import Tolerance
-from .evidence import Evidence, Output, recognise
-from .otter_hints import hint_after_last_test
+from .comparing.compare import Tolerance
+from .hints.evidence import Evidence, Output, recognise
+from .hints.otter_hints import hint_after_last_test
 
 VERSION = 2
 MAX_OUTPUTS = 8

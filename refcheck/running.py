@@ -13,19 +13,20 @@ from dataclasses import replace
 from types import CodeType, TracebackType
 from typing import Any, NoReturn
 
-from . import plain, records
-from .calling import Channel, as_plain, clip
-from .compare import RETURNED_NONE
-from .evidence import Output
-from .failing import HIDDEN_FAILURE, CheckFailed, fail, labelled, with_call
-from .host import Host
-from .operations import operate
-from .portable import instructions
-from .proxies import link_of
+from . import records
+from .calls.messages import Channel, as_plain, clip
+from .calls.portable import instructions
+from .calls.proxies import link_of
+from .calls.source import is_library, is_refcheck
+from .comparing.compare import RETURNED_NONE
+from .hints.evidence import Output
 from .records import Case, CheckError
-from .session import Session
-from .source import is_library
-from .step import not_attempted, report_error, using
+from .student_side.host import Host
+from .test_side.failing import HIDDEN_FAILURE, CheckFailed, fail, labelled, with_call
+from .test_side.operations import operate
+from .test_side.session import Session
+from .test_side.step import not_attempted, report_error, using
+from .values import plain
 
 # What the release holds for a question. Under "stubs", the digests of its blank functions and of
 # the question's blank cells; under "names", those that a student may have for other reasons.
@@ -106,7 +107,7 @@ def _entries(error: BaseException) -> list[TracebackType]:
 
 def _is_library_frame(entry: TracebackType) -> bool:
     names = entry.tb_frame.f_globals
-    return names.get("__package__") == __package__ or is_library(names.get("__name__"))
+    return is_refcheck(names) or is_library(names.get("__name__"))
 
 
 def _instruction(entry: TracebackType) -> dis.Instruction:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from refcheck.calling import Call, CallResult
+from refcheck.calls.messages import Call, CallResult
 
 encode = msgspec.msgpack.encode
 decode_request = msgspec.msgpack.Decoder(Call).decode

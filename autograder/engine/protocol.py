@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from refcheck.calling import Raised
+from refcheck.calls.messages import Raised
 
 LENGTH = struct.Struct("!I")
 LackKind = Literal["module", "magic", "file", "keyboard", "network", "access", "memory", "time"]

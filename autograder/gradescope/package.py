@@ -61,8 +61,9 @@ def entry_point_notes(bundle: Bundle) -> list[str]:
 
 
 def refcheck_files() -> dict[str, bytes]:
-    paths = sorted(Path(refcheck.__path__[0]).glob("*.py"))
-    return {f"refcheck/{path.name}": path.read_bytes() for path in paths}
+    package = Path(refcheck.__path__[0])
+    paths = sorted(package.rglob("*.py"))
+    return {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in paths}
 
 
 def _our_pythons() -> str:

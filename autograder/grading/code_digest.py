@@ -9,7 +9,7 @@ from autograder.model.bundle import digest_files
 @cache
 def code_digest() -> str:
     root = Path(__file__).parents[2]
-    paths = [*root.glob("autograder/**/*.py"), *root.glob("refcheck/*.py")]
+    paths = [*root.glob("autograder/**/*.py"), *root.glob("refcheck/**/*.py")]
     return digest_files(
         {
             path.relative_to(root).as_posix(): path.read_text(encoding="utf-8").encode()

@@ -18,10 +18,10 @@ from typing import Any
 import numpy as np
 
 from autograder.otter_compat.loading import TEST_FILES, import_module
-from refcheck import plain
-from refcheck.evidence import compact, digests
-from refcheck.forms import Table
-from refcheck.value_types import comparable
+from refcheck.hints.evidence import compact, digests
+from refcheck.values import plain
+from refcheck.values.forms import Table
+from refcheck.values.value_types import comparable
 
 MAX_VALUES, MAX_AT_ONE_PLACE, MAX_COPIED = 200, 20, 10_000
 _WATCH = "__watch__"

@@ -13,8 +13,8 @@ from autograder.authoring.build.builder import build
 from autograder.model.bundle import RECORDS
 from autograder.samples import fill_in, sample_cells
 from refcheck import records
-from refcheck.compare import Tolerance
-from refcheck.evidence import Output
+from refcheck.comparing.compare import Tolerance
+from refcheck.hints.evidence import Output
 
 
 def checking(name, parameter, *lines, config=""):

@@ -115,10 +115,10 @@ def total(engine, bundle):
         (3, ["open('nowhere')\nimport math", "def total(v): return math.fsum(v)"]),
         (3, [WRONG, "r = grader.check('total')\nassert (r.score, r.possible) == (0, 1)\n" + TOTAL]),
         (3, ["import json\nassert json.load(open('notebook.ipynb'))['cells']\n" + TOTAL]),
-        (3, [TOTAL, "import refcheck.plain as p\np.encode = p.decode = None"]),
+        (3, [TOTAL, "import refcheck.values.plain as p\np.encode = p.decode = None"]),
         (3, ["grader = 5", WRONG, CHECK, "total = sum"]),
         (0, ["1 / 0\n" + TOTAL]),
-        (0, [WRONG, "import refcheck.compare as c\nc.Tolerance.close = lambda *a: True"]),
+        (0, [WRONG, "import refcheck.comparing.compare as c\nc.Tolerance.close = lambda *a: True"]),
     ],
 )
 def test_which_state_is_graded(total, score, cells):

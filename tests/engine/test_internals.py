@@ -35,7 +35,7 @@ ADDED_TO_THE_SHELL = {
     ],
 )
 def test_each_library_is_reached_from_one_module(pattern, module):
-    sources = [*ROOT.glob("autograder/**/*.py"), *ROOT.glob("refcheck/*.py")]
+    sources = [*ROOT.glob("autograder/**/*.py"), *ROOT.glob("refcheck/**/*.py")]
     assert [path.name for path in sources if re.search(pattern, path.read_text())] == [module]
 
 

@@ -36,7 +36,7 @@ def reached_from(folder):
 
 def test_the_kernel_imports_nothing_of_the_supervisor():
     reached = reached_from(KERNEL)
-    assert ROOT / "refcheck" / "plain.py" in reached, "indirect imports are followed"
+    assert ROOT / "refcheck" / "values" / "plain.py" in reached, "indirect imports are followed"
     assert [path for path in reached if SUPERVISOR in path.parents] == []
 
 

@@ -14,8 +14,8 @@ from autograder.model.bundle import MANIFEST, RECORDS, Bundle, Manifest
 from autograder.model.storage import to_json
 from autograder.model.submission import Cell, Submission
 from refcheck import CheckFailed, records
-from refcheck.host import Host
 from refcheck.running import run_test
+from refcheck.student_side.host import Host
 
 LIMITS = Limits(step_seconds=20)
 IMPORTS = "import numpy as np\nimport refcheck\nfrom refcheck import call, expect, raises"

@@ -33,7 +33,7 @@ def test_large(x):
 
 def test_no_other_module_imports_otter():
     package = ROOT / "autograder"
-    paths = {*package.rglob("*.py"), *ROOT.glob("refcheck/*.py")}
+    paths = {*package.rglob("*.py"), *ROOT.glob("refcheck/**/*.py")}
     # Students run a copy of this file, without our package.
     paths.remove(Path(notebook_export.__file__))
     for path in paths - set(package.glob("otter_compat/*.py")):
@@ -45,7 +45,7 @@ def test_no_other_module_imports_otter():
                     assert not ("import" in ast.unparse(function) and name == "otter"), path
                 case ast.Constant(str(text)) if re.fullmatch(r"otter(\.[a-z_]+)+", text):
                     # Refcheck runs without our package, and may look for a module of otter's.
-                    assert path.parent.name == "refcheck" and pkgutil.resolve_name(text), path
+                    assert ROOT / "refcheck" in path.parents and pkgutil.resolve_name(text), path
 
 
 def test_test_files_load_without_otters_slow_parts():

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from autograder.engine.supervisor import own_limits
 from autograder.model.results import FailureKind
 from refcheck import CheckFailed, call, expect, records
-from refcheck.calling import CallResult, ClassInfo, Raised
-from refcheck.host import Host
+from refcheck.calls.messages import CallResult, ClassInfo, Raised
 from refcheck.running import run_test
+from refcheck.student_side.host import Host
 
 SOLUTION = "def make_data(n):\n    x = np.arange(n)\n    return x, 2 * x"
 STUB = "def make_data(n):\n    x = np.arange(n)\n    ...\n    return x, y"

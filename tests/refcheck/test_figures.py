@@ -14,7 +14,9 @@ import seaborn as sns
 from support import ROOT
 
 import refcheck
-from refcheck import figures, plain, records
+from refcheck import records
+from refcheck.figures import finding as figures
+from refcheck.values import plain
 
 plt.switch_backend("agg")
 _rng = np.random.default_rng(0)

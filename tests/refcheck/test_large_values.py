@@ -13,10 +13,10 @@ from value_support import record, replay, stored
 
 import refcheck
 from autograder.authoring.build import recording
-from refcheck import plain
-from refcheck.calling import as_plain
-from refcheck.compare import Tolerance, difference, rounded, show
-from refcheck.evidence import Output
+from refcheck.calls.messages import as_plain
+from refcheck.comparing.compare import Tolerance, difference, rounded, show
+from refcheck.hints.evidence import Output
+from refcheck.values import plain
 
 RNG, ROWS = np.random.default_rng(0), 30_000
 TABLE = pd.DataFrame(

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograder.engine import call_protocol, protocol
-from refcheck import plain
-from refcheck.calling import CallResult
-from refcheck.compare import Tolerance, difference, show
+from refcheck.calls.messages import CallResult
+from refcheck.comparing.compare import Tolerance, difference, show
+from refcheck.values import plain
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)

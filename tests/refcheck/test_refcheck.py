@@ -6,7 +6,7 @@ import pytest
 
 import refcheck
 from refcheck import records
-from refcheck.compare import Tolerance, difference
+from refcheck.comparing.compare import Tolerance, difference
 
 plt.switch_backend("agg")
 VECTOR = np.array([1.25, -2.5, 4.0])

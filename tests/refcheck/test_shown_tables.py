@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from refcheck.showing import show
+from refcheck.values.showing import show
 
 
 def test_row_numbers_are_shown_unless_they_count_from_zero():

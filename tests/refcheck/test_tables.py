@@ -10,7 +10,7 @@ import pytest
 from datascience import Table
 from value_support import refusal, verdict
 
-from refcheck.compare import Tolerance, difference
+from refcheck.comparing.compare import Tolerance, difference
 
 TRIPS = pd.DataFrame(
     {

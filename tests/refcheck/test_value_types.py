@@ -20,10 +20,10 @@ from scipy import sparse
 from value_support import record, refusal, replay, stored, verdict
 
 import refcheck
-from refcheck import plain
-from refcheck.compare import Tolerance, difference, rounded, show
-from refcheck.evidence import Output
-from refcheck.value_types import TYPES, type_of
+from refcheck.comparing.compare import Tolerance, difference, rounded, show
+from refcheck.hints.evidence import Output
+from refcheck.values import plain
+from refcheck.values.value_types import TYPES, type_of
 
 OSLO = ZoneInfo("Europe/Oslo")
 NOON = dt.datetime(2021, 3, 28, 12, 0, 0, 5)

@@ -12,7 +12,7 @@ from autograder.model.cell_analysis import names_bound, parse_cell
 from autograder.model.submission import Cell, Submission
 
 _PRINT = """
-from refcheck.summary import summarise as _summarise
+from refcheck.hints.summary import summarise as _summarise
 _summary = _summarise([globals()[name] for name in {!r}])
 print(_summary.digest if _summary.is_whole else "")
 """

@@ -9,7 +9,7 @@ from autograder.engine.supervisor.engine import DetailedGrading
 from autograder.engine.supervisor.hints import by_test
 from autograder.engine.supervisor.suite import Question
 from autograder.model.course import ANSWERS
-from refcheck.evidence import Evidence, Output, fails_alike, in_this_order, is_proven
+from refcheck.hints.evidence import Evidence, Output, fails_alike, in_this_order, is_proven
 from refcheck.records import COMPARED
 
 # Values are recorded under seed 0. Another seed shows up those that came by chance.

@@ -11,8 +11,10 @@ from autograder.authoring.sources import Source
 from autograder.engine.supervisor.suite import Question
 from autograder.gradescope.package import refcheck_files
 from autograder.model.bundle import RECORDS
-from refcheck import plain, records, sketches
-from refcheck.compare import Tolerance
+from refcheck import records
+from refcheck.comparing import sketches
+from refcheck.comparing.compare import Tolerance
+from refcheck.values import plain
 
 # By question, in the format that refcheck/records.py describes.
 Records = dict[str, Any]

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from autograder.engine.call_protocol import decode_request, encode
-from refcheck.calling import Call, CallResult
-from refcheck.host import Host
+from refcheck.calls.messages import Call, CallResult
+from refcheck.student_side.host import Host
 
 
 class CallServer:

@@ -7,7 +7,7 @@ import socket
 import subprocess
 
 from autograder.engine.protocol import Lack
-from refcheck.calling import clip
+from refcheck.calls.messages import clip
 
 MAX_CHAIN = 20
 MAX_NAME = 200

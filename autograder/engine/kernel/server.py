@@ -30,7 +30,7 @@ from autograder.engine.seeding import (
 from autograder.otter_compat.loading import import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
 from autograder.otter_compat.watching import watching
-from refcheck.calling import clip, describe
+from refcheck.calls.messages import clip, describe
 
 MAX_TEST_MESSAGE = 4000
 # With less than this left after a MemoryError, later cells would fail through no fault of theirs.

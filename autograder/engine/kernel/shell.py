@@ -23,7 +23,7 @@ from autograder.engine.kernel.lacks import find_lack
 from autograder.engine.kernel.statements import CellProgress
 from autograder.engine.protocol import Lack
 from autograder.model.cell_analysis import first_line
-from refcheck.calling import clip
+from refcheck.calls.messages import clip
 
 MAX_TEXT = 100_000
 MAX_FIGURES = 20

@@ -11,7 +11,7 @@ from autograder.engine.supervisor.scoring import QuestionScore
 from autograder.model.cell_analysis import analyze
 from autograder.model.dataflow import contributors
 from autograder.model.results import CellProblem, Hold, QuestionResult
-from refcheck.calling import clip
+from refcheck.calls.messages import clip
 
 MAX_HOLDS = 10
 _ADD_FILE = "Add the file to the bundle or the submission, and grade again."

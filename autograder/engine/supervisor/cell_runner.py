@@ -10,7 +10,7 @@ from autograder.engine.supervisor.budget import Allowance
 from autograder.engine.supervisor.retry_policy import RetryPolicy, RunStep, StoppedStep
 from autograder.engine.supervisor.session import Session
 from autograder.model.results import CellProblem, FailureKind
-from refcheck.calling import clip
+from refcheck.calls.messages import clip
 
 # The record is the submission's word, so it is bounded. Real notebooks stay far below these.
 MAX_RECORDED_CHARACTERS, MAX_DEFINED_NAMES = 2_000_000, 100_000

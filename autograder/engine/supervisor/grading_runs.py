@@ -17,7 +17,7 @@ from autograder.engine.supervisor.session import Session
 from autograder.engine.supervisor.test_runner import give_stopped_verdict
 from autograder.model.dataflow import effects
 from autograder.model.results import CellProblem, FailureKind
-from refcheck.calling import clip
+from refcheck.calls.messages import clip
 
 
 class GradingRuns:

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from autograder.engine.protocol import Watching
 from autograder.engine.supervisor.suite import Question, Test
-from refcheck import plain
-from refcheck.evidence import Output
+from refcheck.hints.evidence import Output
 from refcheck.records import Trial
+from refcheck.values import plain
 
 T = TypeVar("T")
 

@@ -13,10 +13,10 @@ from autograder.engine.supervisor.scoring import Verdict
 from autograder.engine.supervisor.suite import Test, TestSuite
 from autograder.model.results import FailureKind
 from refcheck import records
-from refcheck.calling import Call, CallBack, CallResult, clip
-from refcheck.failing import CheckFailed
-from refcheck.retention import release_large_values
+from refcheck.calls.messages import Call, CallBack, CallResult, clip
 from refcheck.running import run_test
+from refcheck.test_side.failing import CheckFailed
+from refcheck.test_side.retention import release_large_values
 
 # Sends a request to `kernel.calls`, and returns its reply.
 Exchange = Callable[[bytes], bytes]

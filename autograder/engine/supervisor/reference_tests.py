@@ -9,8 +9,8 @@ from typing import Any
 
 from autograder.model.cell_analysis import analyze
 from autograder.model.submission import Cell
-from refcheck import source
-from refcheck.portable import instructions
+from refcheck.calls import source
+from refcheck.calls.portable import instructions
 from refcheck.running import Released
 
 # In a test file, this and what follows it are for otter alone.

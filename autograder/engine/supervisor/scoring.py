@@ -7,7 +7,7 @@ from autograder.engine.protocol import Lack
 from autograder.engine.supervisor.hints import by_test
 from autograder.engine.supervisor.suite import Question, Test
 from autograder.model.results import CaseResult, FailureKind, QuestionResult
-from refcheck.compare import rounded
+from refcheck.comparing.compare import rounded
 from refcheck.records import Trial
 
 ONLY_PUBLIC_HINT = (

@@ -12,8 +12,8 @@ from autograder.engine.supervisor.scoring import QuestionScore, Verdict
 from autograder.engine.supervisor.session import Session
 from autograder.engine.supervisor.suite import Question, TestSuite
 from refcheck import records
-from refcheck.calling import clip
-from refcheck.failing import HIDDEN_FAILURE
+from refcheck.calls.messages import clip
+from refcheck.test_side.failing import HIDDEN_FAILURE
 
 
 def split_tests(question: Question) -> tuple[list[int], list[int], list[int]]:

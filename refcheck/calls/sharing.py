@@ -1,0 +1,165 @@
+"""Keeps both sides' copies of an argument alike, so that a test sees what a call did to it."""
+
+import copy
+import operator
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..values.plain import MAX_DEPTH, MAX_ITEMS, TOO_LARGE, NotPlain
+
+# An argument's number, then the positions that lead to a part of it.
+Path = tuple[int, ...]
+_SCALARS = {type(None), bool, int, float, complex, str, bytes, np.float64, np.int64}
+
+
+class StandIn:
+    """Makes `plain.encode` write `description` as an object, in a value's place."""
+
+    def __init__(self, *description: Any) -> None:
+        self.description = description
+
+
+def substituted(value: Any, stand_in: Callable[[Any], object]) -> Any:
+    """`value`, with each part replaced for which there is a stand-in."""
+    visited = 0
+
+    def visit(item: Any, depth: int) -> Any:
+        nonlocal visited
+        if type(item) in _SCALARS:
+            return item
+        if (visited := visited + 1) > MAX_ITEMS or depth > MAX_DEPTH:
+            raise NotPlain(TOO_LARGE)
+        return stand_in(item) or _rebuilt(item, lambda part: visit(part, depth + 1))
+
+    return visit(value, 0)
+
+
+def _rebuilt(item: Any, convert: Callable[[Any], Any]) -> Any:
+    """A container with its items converted; the same one if none of them changes."""
+    old = _inner(item)
+    new = list(map(convert, old))
+    if all(map(operator.is_, old, new)):
+        return item
+    if isinstance(item, dict):
+        rebuilt = copy.copy(item)
+        rebuilt.clear()
+        for key, value in zip(new[len(item) :], new, strict=False):
+            rebuilt[key] = value
+        return rebuilt
+    return getattr(item, "_make", type(item))(new)
+
+
+def _inner(item: Any) -> list[Any]:
+    """A container's items, or its values and then its keys, unless all are scalars."""
+    if not issubclass(type(item), list | tuple | dict | set | frozenset | deque):
+        return []
+    items = [*item.values(), *item] if isinstance(item, dict) else item
+    return [] if set(map(type, items)) <= _SCALARS else list(items)
+
+
+def overwrite(original: Any, new: Any) -> None:
+    if isinstance(original, np.ndarray):
+        if original.flags.writeable:
+            if original.shape != np.shape(new):
+                # Only its shape may change: other arrays may share its memory.
+                original.resize(original.reshape(np.shape(new)).shape, refcheck=False)
+            original[...] = new
+    elif isinstance(original, list | deque | bytearray):
+        original.clear()
+        original.extend(new)
+    elif isinstance(original, dict | set):
+        original.clear()
+        original.update(new)
+    elif type(original) is type(new):
+        getattr(original, "__dict__", {}).update(getattr(new, "__dict__", {}))
+    else:
+        raise NotPlain("an argument that has changed its type")
+
+
+@dataclass
+class _Argument:
+    value: Any
+    encoded: Any
+    parts: dict[Path, Any]
+
+
+class Shared:
+    """One side's copies. `is_object` says what is passed by reference, and so has no copy."""
+
+    def __init__(self, encode: Callable[[Any], Any], is_object: Callable[[Any], bool]) -> None:
+        self._encode, self._is_object = encode, is_object
+        self._arguments: dict[int, _Argument] = {}
+        self._paths: dict[int, Path] = {}
+
+    def can_change(self, value: Any) -> bool:
+        return next(self._parts(value, ()), None) is not None
+
+    def add(self, number: int, value: Any) -> Any:
+        """Returns the encoded value."""
+        encoded = self._encode(value)
+        self._arguments[number] = _Argument(value, encoded, dict(self._parts(value, (number,))))
+        self._index()
+        return encoded
+
+    def stand_in(self, value: Any) -> StandIn | None:
+        path = self._paths.get(id(value))
+        return StandIn("shared", *path) if path else None
+
+    def find(self, path: Path) -> Any:
+        argument = self._arguments[path[0]]
+        return argument.parts[path] if path[1:] else argument.value
+
+    def changes(self) -> Any:
+        """Every part of each argument that has changed, encoded; None if none has."""
+        changed = [n for n, a in self._arguments.items() if self._encode(a.value) != a.encoded]
+        if not changed:
+            return None
+        parts = [
+            (path, _rebuilt(part, lambda inner: substituted(inner, self.stand_in)))
+            for number in changed
+            for path, part in self._arguments[number].parts.items()
+        ]
+        return changed, self._encode(parts)
+
+    def apply(self, parts: list[tuple[Path, Any]]) -> None:
+        for path, new in parts:
+            overwrite(self.find(path), new)
+
+    def refresh(self, numbers: list[int]) -> None:
+        """Called once nothing encoded still refers to the old places of the parts."""
+        for number in set(numbers):
+            self.add(number, self._arguments[number].value)
+
+    def held_elsewhere(self) -> tuple[int, ...]:
+        return tuple(
+            number
+            for number, argument in self._arguments.items()
+            # One reference is `value`, one is `getrefcount`'s, and one may be in `parts`.
+            if sys.getrefcount(argument.value) > 2 + ((number,) in argument.parts)
+        )
+
+    def keep(self, numbers: tuple[int, ...]) -> None:
+        kept = set(numbers)
+        self._arguments = {n: each for n, each in self._arguments.items() if n in kept}
+        self._index()
+
+    def _index(self) -> None:
+        self._paths = {
+            id(part): path
+            for number, argument in self._arguments.items()
+            for path, part in [*argument.parts.items(), ((number,), argument.value)]
+        }
+
+    def _parts(self, value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+        if type(value) in _SCALARS or len(path) > MAX_DEPTH or self._is_object(value):
+            return
+        # In Python, the data that can change are those that cannot be hashed.
+        if type(value).__hash__ is None:
+            yield path, value
+        for position, item in enumerate(_inner(value)):
+            yield from self._parts(item, (*path, position))

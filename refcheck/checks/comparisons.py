@@ -1,0 +1,68 @@
+"""The check that compares a result with the solution's."""
+
+import math
+from dataclasses import astuple
+from typing import Any
+
+from ..comparing import refusals, sketches
+from ..comparing.compare import Tolerance, difference
+from ..records import CheckError
+from ..test_side.failing import fail, labelled, with_call
+from ..test_side.step import Step
+from ..values import plain
+
+
+def same_as_solution(
+    function: Any,
+    /,
+    *args: Any,
+    rtol: float = Tolerance.rtol,
+    atol: float | None = None,
+    ordered: Any = None,
+    **kwargs: Any,
+) -> Any:
+    """Fail unless the call returns what the solution's did, in shape and within the tolerance.
+
+    Given a variable rather than a function, compare its value. `atol` is 1e-9 unless given.
+
+    A table's rows may come in any order, unless `ordered` is True, or names the column (or a list
+    of columns) by which they are sorted. A list's or an array's may if `ordered` is False.
+    """
+    step = Step(function, args, kwargs)
+    if not (ordered is None or isinstance(ordered, bool)):
+        ordered = tuple(ordered) if isinstance(ordered, list) else (ordered,)
+    tolerance = Tolerance(rtol, Tolerance.atol if atol is None else atol, ordered)
+
+    def observe() -> Any:
+        value = step.value()
+        if step.case.trial.recording:
+            _vet(step, value, tolerance, atol is not None)
+        return value
+
+    actual, expected = step.actual_and_expected(observe)
+    if step.case.trial.recording:
+        record = step.case.trial.records["cases"][step.case.name][-1]
+        if sketches.is_large(record["expected"]):
+            record["tolerance"] = plain.encode(astuple(tolerance))
+    elif found := difference(actual, expected, tolerance):
+        text = with_call(step.case, found.detail or found.general)
+        if not found.shows_values:
+            text += f"\n{labelled('Expected:', expected)}\n{labelled('Got:     ', actual)}"
+        fail(step.case, {"value": actual}, text, found.general, tolerance=tolerance)
+    return actual
+
+
+def _vet(step: Step, value: Any, tolerance: Tolerance, atol_is_chosen: bool) -> None:
+    trial, test = step.case.trial, step.case.name or "this test"
+    if not (0 <= tolerance.rtol < 1 and 0 <= tolerance.atol < math.inf):
+        raise CheckError(f"In {test}, give an `rtol` from 0 to below 1, and a finite `atol`.")
+    reason = refusals.refusal(value, tolerance, atol_is_chosen)
+    if value is not None:
+        trial.gave_values.add(step.name)
+    # A test that is run by hand does not know what the question's earlier tests compared.
+    elif step.name not in trial.gave_values and step.case.name:
+        reason = refusals.ONLY_NONE
+    if reason:
+        raise CheckError(f"In {test}, the solution's {step.name} {reason}")
+    if tolerance.ordered is None and refusals.has_row_order(value):
+        trial.order_not_chosen.setdefault(test, step.name)

@@ -1,0 +1,276 @@
+"""Says how a value differs from the expected one."""
+
+import re
+from collections.abc import Iterator, MappingView
+from fractions import Fraction
+from typing import Any, cast
+
+import numpy as np
+
+from ..values import sparse_values
+from ..values.forms import Array, Column, Opaque, Scalar, Sketch, Sparse, Table, Unordered
+from ..values.plain import MAX_ITEMS
+from ..values.showing import MAX_SHOWN, count, kind_of, rounded, show
+from ..values.value_types import comparable, type_of
+from .cells import as_float
+from .differences import WRONG_KIND, Difference, Tolerance
+from .row_matching import ColumnPair, unmatched
+from .sequences import as_column, as_numbers, item_of, length_of, shape_of
+from .sketches import sketch_difference
+from .table_differences import MAX_FACTOR, MAX_SURPLUS, table_difference
+
+__all__ = ["RETURNED_NONE", "Array", "Difference", "Tolerance", "difference", "rounded", "show"]
+
+RETURNED_NONE = Difference("The result is None. Is a `return` missing?")
+WRONG_VALUE = Difference("The result has the wrong value.")
+ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"]
+
+
+def difference(actual: Any, expected: Any, tolerance: Tolerance) -> Difference | None:
+    with np.errstate(all="ignore"):
+        return _difference(actual, expected, tolerance, any_order=tolerance.ordered is False)
+
+
+def _items(form: Any, labelled: bool) -> Column | None:
+    """What `ordered=False` lets come in any order: a sequence's items, or a grid's rows."""
+    if isinstance(form, np.ndarray) and form.ndim > 1 and len(form) <= MAX_ITEMS:
+        return Column.of(form)
+    return as_column(form, labelled)
+
+
+def _holds_tables(value: Any) -> bool:
+    forms = map(comparable, value) if isinstance(value, list) else ()
+    return any(isinstance(form, Table | Sketch) for form in forms)
+
+
+def _difference(
+    actual: Any, expected: Any, tolerance: Tolerance, any_order: bool = False
+) -> Difference | None:
+    if type(actual) is type(expected) and type(actual) in (str, int, float) and actual == expected:
+        return None
+    if actual is None and expected is not None:
+        return RETURNED_NONE
+    if isinstance(actual, np.ma.MaskedArray) and type(expected) is np.ndarray:
+        # Records of version 1 hold a masked array's numbers without its mask.
+        actual = actual.data
+    got, wanted = comparable(actual), comparable(expected)
+    if isinstance(wanted, Sketch):
+        return sketch_difference(actual, wanted)
+    own, wanted_type = (type_of(cast(type, type(value))) for value in (actual, expected))
+    if own and own.is_strict and own is not wanted_type:
+        return _wrong_kind(actual, expected)
+    if any_order and not isinstance(wanted, tuple) and not _holds_tables(wanted):
+        items, wanted_items = _items(got, labelled=True), _items(wanted, labelled=False)
+        if items is not None and wanted_items is not None:
+            return _members_difference(items, wanted_items, tolerance)
+    if isinstance(wanted, Table) and not wanted.is_array:
+        has_labels = any(field.role == "index" for field in wanted.fields)
+        if isinstance(got, Table) and (not got.is_array or (has_labels and got.row_numbers)):
+            return table_difference(got, wanted, tolerance, _difference)
+    elif isinstance(wanted, Sparse):
+        return _sparse_difference(actual, got, wanted, tolerance)
+    elif isinstance(wanted, set | Unordered):
+        items = Column.of(got) if isinstance(got, set) else as_column(got)
+        if items is not None and (isinstance(got, set | Unordered) or type(wanted) is Unordered):
+            return _members_difference(items, Column.of(wanted), tolerance)
+    elif isinstance(wanted, dict):
+        if isinstance(got, dict):
+            return _dict_difference(got, wanted, tolerance)
+    elif isinstance(wanted, Scalar):
+        if isinstance(got, Scalar) and got.noun == wanted.noun:
+            differs = got.key != wanted.key or _difference(got.parts, wanted.parts, tolerance)
+            return WRONG_VALUE if differs else None
+    elif isinstance(wanted, Fraction) and not isinstance(got, int | Fraction):
+        return _difference(actual, as_float(wanted), tolerance)
+    elif isinstance(wanted, int | Fraction) and isinstance(got, int | Fraction) and got == wanted:
+        return None
+    elif isinstance(wanted, tuple | list | Table | Column | np.ndarray | int | float | complex):
+        return _array_difference(actual, expected, got, wanted, tolerance)
+    elif type(got) is type(wanted):
+        # Only a recorded mistake can be opaque. Any opaque value matches it, whatever its class.
+        if isinstance(wanted, Opaque) or got == wanted:
+            return None
+        return _text_difference(got, wanted) if isinstance(wanted, str) else WRONG_VALUE
+    return _wrong_kind(actual, expected)
+
+
+def _array_difference(
+    actual: Any, expected: Any, got: Any, wanted: Any, tolerance: Tolerance
+) -> Difference | None:
+    """For numbers and for sequences, which may be written as lists, arrays or columns."""
+    shape = None if isinstance(wanted, tuple) else shape_of(wanted, exact=True)
+    if shape is not None and (got_shape := shape_of(got)) is not None:
+        if got_shape == shape:
+            numbers = as_numbers(got), as_numbers(wanted)
+            found = _numeric_difference(*numbers, tolerance)
+            is_long = numbers[1].size > MAX_SHOWN
+            return _first_wrong(*numbers, tolerance) if found is WRONG_VALUE and is_long else found
+        kinds = [f"an array of shape {each}" if each else "a number" for each in (shape, got_shape)]
+        detail = f"The result has the wrong shape: it should be {kinds[0]}, not {kinds[1]}."
+        return Difference("The result has the wrong shape.", detail)
+    length = length_of(wanted)
+    if length is None or length != length_of(got):
+        return _wrong_kind(actual, expected)
+    places: Any = range(length)
+    if not (isinstance(got, list | tuple) and isinstance(wanted, list | tuple)):
+        items, wanted_items = as_column(got), as_column(wanted)
+        if items is not None and wanted_items is not None:
+            same = ColumnPair(items, wanted_items, tolerance, _difference).same_in_order()
+            if same.all():
+                return None
+            places = [int(np.argmin(same))]
+    for place in places:
+        part, wanted_part = item_of(got, place), item_of(wanted, place)
+        if found := _difference(part, wanted_part, tolerance):
+            name = f"the item at index {place} of"
+            if isinstance(wanted, tuple) and 1 < length <= len(ORDINALS):
+                name = f"the {ORDINALS[place]} of the {length} values in"
+            return _within(name, found, part, wanted_part)
+    return None if isinstance(places, range) else WRONG_VALUE
+
+
+def _first_wrong(got: Array, wanted: Array, tolerance: Tolerance) -> Difference:
+    """For arrays too long to be shown whole."""
+    pair = ColumnPair(Column(got.ravel()), Column(wanted.ravel()), tolerance, _difference)
+    if not len(wrong := np.flatnonzero(~pair.same_in_order())):
+        return WRONG_VALUE
+    place = np.unravel_index(wrong[0], wanted.shape)
+    detail = (
+        f"The result differs in {len(wrong):,} of its {wanted.size:,} values. "
+        f"The first is at index {', '.join(map(str, place))}, "
+        f"and should be {show(wanted[place])}, not {show(got[place])}."
+    )
+    return Difference(WRONG_VALUE.general, detail)
+
+
+def _within(name: str, found: Difference, actual: Any, expected: Any) -> Difference:
+    detail = found.detail or found.general
+    if found in (WRONG_VALUE, RETURNED_NONE):
+        kind, shown = kind_of(expected), [show(expected), show(actual)]
+        if sum(map(len, shown)) < 120:
+            detail = f"The result should be {shown[0]}, not {shown[1]}."
+        elif found is RETURNED_NONE:
+            detail = f"The result should be {kind}, not None."
+    detail = re.sub("[Tt]he result", lambda _: f"{name} the result", detail, count=1)
+    return Difference(found.general, detail[0].upper() + detail[1:], found.shows_values)
+
+
+def _wrong_kind(actual: Any, expected: Any) -> Difference:
+    kind, wanted = kind_of(actual), kind_of(expected)
+    if kind == wanted:
+        return WRONG_VALUE
+    detail = f"The result should be {wanted}, not {kind}."
+    if isinstance(expected, tuple) and len(expected) > 1 and not isinstance(actual, tuple):
+        detail += f" Return {len(expected)} values, with commas between them."
+    elif isinstance(expected, list) and isinstance(actual, Iterator | MappingView):
+        detail += " `list(...)` makes a list of it."
+    return Difference(WRONG_KIND, detail)
+
+
+def _text_difference(got: str, wanted: str) -> Difference:
+    if len(got) < 2 * len(wanted) + 100:
+        if got.casefold() == wanted.casefold():
+            return Difference("The result has the wrong capital or small letters.")
+        if "".join(got.split()) == "".join(wanted.split()):
+            return Difference("The result has the wrong spaces or line breaks.")
+    return WRONG_VALUE
+
+
+def _dict_difference(
+    got: dict[Any, Any], wanted: dict[Any, Any], tolerance: Tolerance
+) -> Difference | None:
+    keys = {_key(key): key for key in wanted}
+    found = {_key(key): key for key in got} if len(got) <= MAX_FACTOR * len(keys) + 100 else {}
+    if len(got) != len(wanted) or found.keys() != keys.keys():
+        missing = [key for name, key in keys.items() if name not in found and key not in got]
+        extra = [key for name, key in found.items() if name not in keys]
+        detail = _surplus("key", len(got), len(wanted), missing, extra)
+        return Difference("The result has the wrong keys.", detail)
+    for name, key in keys.items():
+        if inner := _difference(got[found[name]], wanted[key], tolerance):
+            return _within(f"the value for {show(key)} in", inner, got[found[name]], wanted[key])
+    return None
+
+
+def _key(key: Any) -> Any:
+    """Equal for one date from two libraries, and for missing values."""
+    if type(key) in (str, int):
+        return key
+    form = comparable(key)
+    if isinstance(form, tuple):
+        return tuple(map(_key, form))
+    if isinstance(form, float) and form != form:
+        return Scalar("a missing value")
+    return form if isinstance(form, Scalar) else key
+
+
+def _surplus(noun: str, got: int, wanted: int, missing: list[Any], extra: list[Any]) -> str:
+    faults = [f"should have {count(wanted, noun)}, not {got:,}"] if got != wanted else []
+    for verb, items in ("lacks", missing), ("should not have", extra):
+        if items:
+            faults.append(f"{verb} the {noun}{'s' if items[1:] else ''} {show(items)[1:-1]}")
+    return f"The result {'. It '.join(faults)}."
+
+
+def _members_difference(got: Column, wanted: Column, tolerance: Tolerance) -> Difference | None:
+    missing, extra = [], []
+    if len(got) <= MAX_FACTOR * len(wanted) + MAX_SURPLUS:
+        pair = ColumnPair(got, wanted, tolerance, _difference)
+        left = unmatched([pair], np.arange(len(got) + len(wanted)))
+        if not len(left):
+            return None
+        extra = [got.cell(row) for row in left[left < len(got)][:20]]
+        missing = [wanted.cell(row - len(got)) for row in left[left >= len(got)][:20]]
+    detail = _surplus("item", len(got), len(wanted), missing, extra)
+    return Difference("The result has the wrong items.", detail)
+
+
+def _sparse_difference(
+    actual: Any, got: Any, wanted: Sparse, tolerance: Tolerance
+) -> Difference | None:
+    if wanted.shape != (got.shape if isinstance(got, Sparse) else shape_of(got)):
+        return _wrong_kind(actual, wanted)
+    matrix = got if isinstance(got, Sparse) else sparse_values.from_dense(as_numbers(got))
+    found = _numeric_difference(*sparse_values.aligned(matrix, wanted), tolerance)
+    # The entries that neither matrix stores are not off at all.
+    return WRONG_VALUE if found and "same amount" in found.general else found
+
+
+def _numeric_difference(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | None:
+    # Narrow dtypes would overflow, or round the tolerance away.
+    got, wanted = (
+        each.astype(np.result_type(each, float), copy=False) if each.dtype.kind in "fc" else each
+        for each in (got, wanted)
+    )
+    if wanted.dtype.kind not in "biu":
+        same = tolerance.close(got, wanted)
+    elif got.dtype.kind in "biu":
+        # A count that is off by one is wrong however large it is.
+        same = np.array_equal(got, wanted)
+    else:
+        same = tolerance.close(got, wanted) and np.array_equal(np.round(got), wanted)
+    if same:
+        return None
+    if (np.isfinite(wanted) & ~np.isfinite(got)).any():
+        return Difference("The result holds NaN or infinity. Is something divided by zero?")
+    return _pattern(got.ravel() * 1.0, wanted.ravel() * 1.0, tolerance) or WRONG_VALUE
+
+
+def _pattern(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | None:
+    largest = int(np.argmax(np.abs(wanted)))
+    factor = got[largest] / wanted[largest]
+    stands_out = np.isfinite(factor) and factor != 0 and abs(factor - 1) > 1e-5
+    if stands_out and tolerance.close(got / factor, wanted):
+        # Any number is a multiple of any other, so for a single one the factor must be round.
+        size = max(abs(factor), 1 / abs(factor))
+        is_round = size <= 1000 and abs(size - round(size)) < 1e-6
+        if is_round or len(np.unique(wanted[wanted != 0])) > 1:
+            general = "The result is off by a constant factor"
+            return Difference(f"{general}.", f"{general}: it is {factor:.6g} times the right one.")
+    if np.abs(got - wanted).max() < 1e-3 * np.abs(wanted[largest]):
+        return Difference("The result is close, but not close enough. Is something rounded?")
+    offset = got[0] - wanted[0]
+    if len(np.unique(wanted)) > 2 and tolerance.close(got - offset, wanted):
+        general = "Every value of the result is off by the same amount"
+        return Difference(f"{general}.", f"{general}, {offset:+.6g}.")
+    return None
