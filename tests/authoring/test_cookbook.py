@@ -148,9 +148,11 @@ def graded(built):
     return found
 
 
-def test_the_four_steps_end_in_a_passed_audit(built):
+def test_the_four_steps_end_in_a_passed_audit_and_a_blank_that_earns_nothing(built):
     shown = autograder("audit", "smoothing", "--strict", "--seeds", 1, cwd=built).stdout
-    assert "moving_average" in shown
+    assert "smoothing: passed\n" in shown
+    release = "student_release/smoothing/smoothing.ipynb"
+    assert "smoothing: 0 / 10" in autograder("grade", "smoothing", release, cwd=built).stdout
 
 
 @pytest.mark.parametrize("title", [*RECIPES, DOCTEST])
