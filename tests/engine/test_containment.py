@@ -227,7 +227,7 @@ def test_the_engine_imports_without_what_only_unix_has():
     ]
     modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
     script = f"""import importlib, os, signal, socket, sys
-import IPython, numpy, psutil, asyncio, multiprocessing.heap, concurrent.futures.process
+import IPython, zoneinfo, numpy, psutil, asyncio, multiprocessing.heap, concurrent.futures.process
 sys.platform = "win32"
 sys.modules.update(dict.fromkeys(["resource", "fcntl", "pwd", "grp"]))
 del os.fork, os.killpg, os.O_PATH, os.statvfs, signal.SIGKILL, socket.AF_UNIX, socket.send_fds

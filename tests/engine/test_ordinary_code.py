@@ -113,7 +113,7 @@ def test_tmp_is_private_to_a_run(namespaces, confined):
 
 
 def test_tmp_counts_in_the_limit_on_disk(namespaces, engine):
-    cell = "for n in range(40): open(f'/tmp/{n}', 'wb').write(bytes(4 << 20))\ntime.sleep(99)"
+    cell = "for n in range(40): open(f'/tmp/{n}', 'wb').write(bytes(4 << 20)); time.sleep(0.02)"
     (message,) = failures(engine, cell, disk_mb=24).values()
     assert "more files than there is room for" in message
 

@@ -131,6 +131,8 @@ class NotebookShell(InteractiveShell):
                 lambda line, name=name: shell.system(f"{name} {line}"), magic_name=name
             )
         shell.magics_manager.register_lazy("store", "IPython.extensions.storemagic")
+        # IPython makes its own folder at the first use, which a confined fork could not.
+        shell.store_in(home)
         shell.keep_output("none")
         return shell
 
