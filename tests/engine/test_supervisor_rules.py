@@ -73,8 +73,9 @@ def test_a_longer_limit_covers_the_cells_that_the_answer_needs():
 def test_a_second_try(check, later, own, counts_on_a_tie):
     uses = Dependencies.of_cells(["def f(): return helper()"]).of
     again = second_try({0: ["f"]}, check, later, uses)
-    assert (again.own, again.counts(1, 1)) == (own, counts_on_a_tie)
-    assert again.counts(0, 1) and not again.counts(2, 1)
+    assert (again.own, again.counts({0}, {0})) == (own, counts_on_a_tie)
+    assert again.counts({2}, {0, 1})
+    assert not again.counts({0, 1}, {0}) and not again.counts({1}, {0})
 
 
 @pytest.mark.parametrize(

@@ -151,7 +151,8 @@ class Model:
         is_later = state.defined_since or (own.uses_offset and state.offset_defined_since)
         was_overwritten = own is not state.checked and not state.defined_since
         lacked_name = any(isinstance(error, NameError) for error in state.errors)
-        if (LATER in self.rules and is_later and gain >= 0) or (
+        is_no_worse = gain > 0 or verdicts[:PUBLIC] == state.verdicts[:PUBLIC]
+        if (LATER in self.rules and is_later and is_no_worse) or (
             OWN in self.rules and (was_overwritten or lacked_name) and gain > 0
         ):
             state.verdicts, state.errors = verdicts, errors

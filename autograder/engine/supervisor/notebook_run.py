@@ -186,7 +186,7 @@ class NotebookRun:
             return None
         schedule, question = self.plan.schedule, check.score.question
         parameters = _reference_checks(question)
-        failed = _failures(check.score, parameters)
+        failed = _failures(check.score, parameters).values()
         lacking = {name for text in failed for name in re.findall(r"NameError: name '(\w+)'", text)}
         later = (cell for number, cell in schedule.cells.items() if number >= check.cell > END)
         at_check = AtCheck(
@@ -207,7 +207,7 @@ class NotebookRun:
         self.session.begin_our_work()
         self.session.ask(protocol.Substitute(key, again.own), protocol.Ready)
         self._run_public(score, [index for index in again.tests if index not in hidden], step)
-        failures = (len(_failures(each, again.tests)) for each in (score, check.score))
+        failures = (_failures(each, again.tests).keys() for each in (score, check.score))
         if again.counts(*failures):
             check.score.verdicts |= score.verdicts
             check.score.trial.failures |= score.trial.failures
@@ -221,7 +221,7 @@ def _reference_checks(question: Question) -> dict[int, tuple[str, ...]]:
     return {index: test.parameters for index, test in tests if test.is_reference_check}
 
 
-def _failures(score: QuestionScore, indices: Collection[int]) -> list[str]:
-    """The messages of the public tests among these that failed."""
+def _failures(score: QuestionScore, indices: Collection[int]) -> dict[int, str]:
+    """The public tests among these that failed, with their messages."""
     tests, verdicts = score.question.tests, score.verdicts.items()
-    return [v.message for i, v in verdicts if i in indices and not (v.passed or tests[i].hidden)]
+    return {i: v.message for i, v in verdicts if i in indices and not (v.passed or tests[i].hidden)}

@@ -3,7 +3,7 @@
 Only public tests take part, so no choice tells anything about a hidden one.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
 
 
@@ -29,8 +29,11 @@ class SecondTry:
     # The student defined it, or something that it uses, after the check.
     is_redefined: bool
 
-    def counts(self, failures: int, failures_at_check: int) -> bool:
-        return failures < failures_at_check or (failures == failures_at_check and self.is_redefined)
+    def counts(self, failed: Set[int], failed_at_check: Set[int]) -> bool:
+        """These are public tests. Trading one for another is no reason to leave the check."""
+        if len(failed) < len(failed_at_check):
+            return True
+        return self.is_redefined and failed == failed_at_check
 
 
 def second_try(
