@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from autograder.engine.item_limit import within_item_limit
 from refcheck.calls.messages import Raised
 
 LENGTH = struct.Struct("!I")
@@ -197,7 +198,7 @@ def frame(message: Message) -> bytes:
 def decode_reply(data: bytes) -> Reply | None:
     """None for anything that is not a reply."""
     try:
-        reply: Reply = _decode_reply(data)
+        reply: Reply = _decode_reply(within_item_limit(data))
     except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError):
         return None
     return reply
