@@ -1,6 +1,7 @@
 """A hint is true or absent: what recognises a mistake, and what the build says when nothing can."""
 
 import json
+import random
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from otter.test_files import ExceptionTestFile
 from support import autograder, read_results, write_class
 
 from autograder.authoring.build.builder import build
+from autograder.authoring.build.mistakes import SECOND_SEED
 from autograder.model.bundle import RECORDS
 from autograder.samples import fill_in, sample_cells
 from refcheck import records
-from refcheck.comparing.compare import Tolerance
+from refcheck.comparing.differences import Tolerance
 from refcheck.hints.evidence import Output
 
 
@@ -198,6 +200,20 @@ def test_the_build_says_what_each_other_mistake_needs(built):
     assert all("refcheck.measure" in advice[name] for name in ("raises", "coin"))
     assert all("any_cause" in advice[name] for name in ("empty", "unchanged", "nothing"))
     assert "same results as halves" in advice["positions"]
+
+
+def test_a_result_that_two_seeds_share_by_chance_is_no_mark_of_a_mistake(tmp_path):
+    assert len({0.25 < random.Random(seed).random() < 0.75 for seed in (0, SECOND_SEED)}) == 1
+    lines = IMPORT, "refcheck.expect(refcheck.call(roll) <= 6, 'Too high.')"
+    solution = "def roll():\n    return random.randint(1, 6)  # SOLUTION"
+    cells = ["import random", *question(solution, checking("low", "roll", *lines), "roll")]
+    answers = """
+@mistake("roll", hint="You add six.")
+def high():
+    return 7 if 0.25 < random.random() < 0.75 else 8
+"""
+    write_source(tmp_path, cells, FUNCTION_TESTS, files={"answers.py": answers})
+    assert [note for note in build(tmp_path)[0].notes if "change from run to run" in note]
 
 
 def test_the_release_holds_nothing_near_a_hidden_answer(built):

@@ -10,10 +10,14 @@ from autograder.engine.supervisor.hints import by_test
 from autograder.engine.supervisor.suite import Question
 from autograder.model.course import ANSWERS
 from refcheck.hints.evidence import Evidence, Output, fails_alike, in_this_order, is_proven
+from refcheck.hints.summary import summarise
 from refcheck.records import COMPARED
 
 # Values are recorded under seed 0. Another seed shows up those that came by chance.
 SECOND_SEED = 1
+# Two seeds give the same throw of a die one time in six, so results that are together shorter than
+# this many characters must also repeat under the further seeds.
+SHORT_RESULTS, FURTHER_SEEDS = 50, range(1000, 1008)
 # Grades one question under a seed, with this answer in the solution, or with none.
 Grade = Callable[[SampleAnswer | None, int], DetailedGrading]
 # By test, and then by the step or variable that gave them.
@@ -70,14 +74,35 @@ def _study(question: Question, answer: SampleAnswer, grade: Grade, solution: Out
         passes = (case.passed for case in found.grading.questions[0].cases)
         return found.trials[question.name].evidence(by_test(question, passes))
 
-    first, second = run(0), run(SECOND_SEED)
-    failed, tests = {}, by_test(question, question.tests)
+    def wrong(test: str, evidence: Evidence) -> Evidence:
+        outputs = _wrong(evidence.outputs, solution.get(test, {}), tests[test].is_reference_check)
+        return replace(evidence, outputs=dict(outputs))
+
+    steady, tests = run(0), by_test(question, question.tests)
+    ever_failed = set(steady)
+    for seed in SECOND_SEED, *FURTHER_SEEDS:
+        again = run(seed)
+        ever_failed.update(again)
+        steady = dict(_repeated(steady, again))
+        failed = {test: wrong(test, evidence) for test, evidence in steady.items()}
+        if not (answer.hint and _may_be_chance(failed)):
+            break
+    return _Mistake(answer, failed, sorted(ever_failed - failed.keys()))
+
+
+def _repeated(
+    first: Mapping[str, Evidence], second: Mapping[str, Evidence]
+) -> Iterator[tuple[str, Evidence]]:
+    """The tests that failed alike in both runs, with the outputs that were the same."""
     for test, evidence in first.items():
         if (again := second.get(test)) and again.matches(replace(evidence, outputs={}).record()):
             steady = {k: o for k, o in evidence.outputs.items() if _same(o, again.outputs.get(k))}
-            outputs = dict(_wrong(steady, solution.get(test, {}), tests[test].is_reference_check))
-            failed[test] = replace(evidence, outputs=outputs)
-    return _Mistake(answer, failed, sorted((first.keys() | second.keys()) - failed.keys()))
+            yield test, replace(evidence, outputs=steady)
+
+
+def _may_be_chance(failed: Mapping[str, Evidence]) -> bool:
+    values = (output.value for each in failed.values() for output in each.outputs.values())
+    return 0 < sum(summarise(value).size for value in values) < SHORT_RESULTS
 
 
 def _wrong(
