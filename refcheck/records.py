@@ -15,7 +15,6 @@ that its ordinary tests report their values.
 import json
 import re
 import sys
-import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -23,17 +22,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
-from .comparing.compare import Tolerance
+from .comparing.differences import Tolerance
 from .hints.evidence import Evidence, Output, recognise
-from .hints.otter_hints import hint_after_last_test
+from .otter_internals import hint_after_last_test
 
 VERSION = 2
 MAX_OUTPUTS = 8
 # The key of the output that differed from the solution's.
 COMPARED = "="
-_OTTER_TESTS = "otter.test_files.exception_test"
 PATH = Path(__file__).resolve().parent.parent / "refcheck.json"
 
 
@@ -125,6 +123,10 @@ class Case:
         if len(outputs) > MAX_OUTPUTS and not self.trial.recording:
             del outputs[next(iter(outputs))]
 
+    def refuse(self, reason: str, cause: Exception | None = None) -> NoReturn:
+        """Tells the test's author, while recording, what to change."""
+        raise CheckError(f"In {self.name or 'this test'}, {reason}") from cause
+
     def arguments_so_far(self) -> tuple[Any, ...]:
         return _arguments(self.trial.outputs[self.name])
 
@@ -178,11 +180,7 @@ def case_under_otter(names: dict[str, Any], name: str) -> Case:
         trial = _under_otter[1].trial
     else:
         trial = _load(names["name"])
-        for frame, _ in traceback.walk_stack(sys._getframe()):
-            if frame.f_code.co_name == "run" and frame.f_globals.get("__name__") == _OTTER_TESTS:
-                test_file = frame.f_locals["self"]
-                hint_after_last_test(test_file, lambda passed: for_page(trial.mistake(passed)[1]))
-                break
+        hint_after_last_test(lambda passed: for_page(trial.mistake(passed)[1]))
     _under_otter = names, Case(trial, name, names[name].hidden)
     return _under_otter[1]
 

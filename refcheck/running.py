@@ -16,14 +16,15 @@ from typing import Any, NoReturn
 from . import records
 from .calls.messages import Channel, as_plain, clip
 from .calls.portable import instructions
-from .calls.proxies import link_of
 from .calls.source import is_library, is_refcheck
-from .comparing.compare import RETURNED_NONE
+from .comparing.differences import RETURNED_NONE
 from .hints.evidence import Output
+from .otter_internals import wrap_test
 from .records import Case, CheckError
 from .student_side.host import Host
 from .test_side.failing import HIDDEN_FAILURE, CheckFailed, fail, labelled, with_call
 from .test_side.operations import operate
+from .test_side.proxies import link_of
 from .test_side.session import Session
 from .test_side.step import not_attempted, report_error, using
 from .values import plain
@@ -190,7 +191,7 @@ def _asserts(code: CodeType) -> bool:
 def under_otter(names: dict[str, Any], tests: Sequence[str], released: Released) -> None:
     """The last line of a test file calls this, with its globals and its reference checks."""
     for name in tests:
-        names[name].test_func = _for_otter(names[name].test_func, names, released)
+        wrap_test(names[name], lambda test: _for_otter(test, names, released))
 
 
 def _for_otter(test: Test, names: dict[str, Any], released: Released) -> Test:

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..values import plain
+from ..values.version_1 import as_version_1
 
 MAX_TEXT = 1000
-# How a result comes back: as a copy; also as an argument that it is; also as a live object.
-Form = Literal["data", "shared", "objects"]
+# How a result comes back. "data": as a copy. "shared": a part that is one of the arguments, as that
+# argument. "objects": any object too, by reference. "version 1": as a copy in that version's types.
+Form = Literal["data", "shared", "objects", "version 1"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Call:
     # The function, its args and kwargs, and the action's options.
     arguments: Any
     form: Form = "data"
-    # For `sharing.Shared`: arguments sent for the first time, and changes to earlier ones.
+    # For `sharing.SharedArguments`: arguments sent for the first time, and changes to earlier ones.
     shared: dict[int, Any] = field(default_factory=dict)
     changes: Any = None
 
@@ -41,7 +43,7 @@ class ClassInfo:
     module: str
     name: str
     bases: tuple[int, ...]
-    # Those of `proxies.OPTIONAL` that it defines.
+    # Those of `operators.OPTIONAL` that it defines.
     specials: tuple[str, ...]
 
 
@@ -76,9 +78,10 @@ CallBack = Callable[[CallResult], Call]
 Channel = Callable[[Call, CallBack], CallResult]
 
 
-def as_plain(value: object, default: Callable[[Any], Any] | None = None) -> Any:
+def as_plain(value: object, default: plain.Hook | None = None, form: Form = "data") -> Any:
+    convert = as_version_1 if form == "version 1" else None
     try:
-        return plain.encode(value, binary=True, default=default)
+        return plain.encode(value, binary=True, default=default, convert=convert)
     except plain.NotPlain as error:
         return plain.encode(plain.Opaque(str(error)))
 

@@ -10,10 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from ..values.iterators import Items
 from ..values.plain import MAX_DEPTH, MAX_ITEMS, TOO_LARGE, NotPlain
+from ..values.value_types import BY_TAG, type_of
+from .source import is_library
 
 # An argument's number, then the positions that lead to a part of it.
 Path = tuple[int, ...]
+_CONTAINERS = (list, tuple, dict, set, frozenset, deque)
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, np.float64, np.int64}
 
 
@@ -22,6 +26,22 @@ class StandIn:
 
     def __init__(self, *description: Any) -> None:
         self.description = description
+
+
+def is_by_reference(value: Any) -> bool:
+    """Whether it is more than the data that it may resemble, and so is passed by reference."""
+    kind = type(value)
+    if is_iterator(value):
+        return True
+    if str(kind.__module__).partition(".")[0] in ("builtins", "collections", "refcheck"):
+        return False
+    return not is_library(kind.__module__) or issubclass(kind, tuple | list | dict)
+
+
+def is_iterator(value: Any) -> bool:
+    """One is read only as far as it is used, since it may have no end."""
+    kind: type = type(value)
+    return type_of(kind) is BY_TAG["iterator"] and kind is not Items
 
 
 def substituted(value: Any, stand_in: Callable[[Any], object]) -> Any:
@@ -41,7 +61,8 @@ def substituted(value: Any, stand_in: Callable[[Any], object]) -> Any:
 
 def _rebuilt(item: Any, convert: Callable[[Any], Any]) -> Any:
     """A container with its items converted; the same one if none of them changes."""
-    old = _inner(item)
+    if not (old := _inner(item)):
+        return item
     new = list(map(convert, old))
     if all(map(operator.is_, old, new)):
         return item
@@ -56,7 +77,7 @@ def _rebuilt(item: Any, convert: Callable[[Any], Any]) -> Any:
 
 def _inner(item: Any) -> list[Any]:
     """A container's items, or its values and then its keys, unless all are scalars."""
-    if not issubclass(type(item), list | tuple | dict | set | frozenset | deque):
+    if not issubclass(type(item), _CONTAINERS):
         return []
     items = [*item.values(), *item] if isinstance(item, dict) else item
     return [] if set(map(type, items)) <= _SCALARS else list(items)
@@ -88,7 +109,7 @@ class _Argument:
     parts: dict[Path, Any]
 
 
-class Shared:
+class SharedArguments:
     """One side's copies. `is_object` says what is passed by reference, and so has no copy."""
 
     def __init__(self, encode: Callable[[Any], Any], is_object: Callable[[Any], bool]) -> None:

@@ -101,16 +101,19 @@ def placeholders(tree: ast.AST) -> list[ast.Constant | ast.Raise]:
     ]
 
 
+def body_of(definition: Definition) -> list[ast.AST]:
+    return [*definition.body] if isinstance(definition.body, list) else [definition.body]
+
+
 def does_nothing(definition: Definition) -> bool:
     """Whether it holds only constants, `pass` and placeholders."""
-    body = definition.body if isinstance(definition.body, list) else [definition.body]
     return all(
         isinstance(part, ast.Pass | ast.Raise | ast.Constant)
         or (
             isinstance(part, ast.Expr | ast.Return | ast.Assign)
             and isinstance(part.value, ast.Constant | None)
         )
-        for part in body
+        for part in body_of(definition)
     )
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..calls.proxies import link_of
-from ..comparing.compare import RETURNED_NONE
-from ..records import CheckError, current_case
+from ..comparing.differences import RETURNED_NONE
+from ..records import current_case
 from ..test_side.failing import HIDDEN_FAILURE, fail, with_call
+from ..test_side.proxies import link_of
 from ..test_side.step import Step
 
 
@@ -29,13 +29,13 @@ def expect(condition: object, message: str, detail: str = "") -> None:
     case = current_case()
     case.steps += 1
     if case.trial.recording and (callable(condition) or isinstance(condition, Iterator)):
-        raise CheckError(
-            f"In {case.name or 'this test'}, `expect` is given a function or a generator, which "
+        case.refuse(
+            "`expect` is given a function or a generator, which "
             "is always true. Call the function, or put the generator in `all(...)`."
         )
     if case.trial.recording and not isinstance(message, str):
-        raise CheckError(
-            f"In {case.name or 'this test'}, `expect` takes a condition and then a message, as in "
+        case.refuse(
+            "`expect` takes a condition and then a message, as in "
             '`expect(total == 5, "The total is wrong.")`.'
         )
     if not condition:
@@ -50,7 +50,7 @@ def raises(kind: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     name = " or ".join(map(step.name_of, kinds))
     if not all(isinstance(each, type) and issubclass(each, BaseException) for each in kinds):
         step.stop(f"`{name}` should be a class that inherits from Exception.")
-    outcome = step.call(draws=False)
+    outcome = step.run("call")
     raised = outcome.raised
     # A proxy belongs to no built-in class outside Exception, such as SystemExit.
     built_in = {each.__name__ for each in kinds if each.__module__ == "builtins"}

@@ -5,9 +5,9 @@ from dataclasses import astuple
 from typing import Any
 
 from ..comparing import refusals, sketches
-from ..comparing.compare import Tolerance, difference
-from ..records import CheckError
-from ..test_side.failing import fail, labelled, with_call
+from ..comparing.compare import difference
+from ..comparing.differences import Tolerance
+from ..test_side.failing import expected_and_got, fail, with_call
 from ..test_side.step import Step
 from ..values import plain
 
@@ -36,7 +36,7 @@ def same_as_solution(
     def observe() -> Any:
         value = step.value()
         if step.case.trial.recording:
-            _vet(step, value, tolerance, atol is not None)
+            _require_comparable(step, value, tolerance, atol is not None)
         return value
 
     actual, expected = step.actual_and_expected(observe)
@@ -47,15 +47,15 @@ def same_as_solution(
     elif found := difference(actual, expected, tolerance):
         text = with_call(step.case, found.detail or found.general)
         if not found.shows_values:
-            text += f"\n{labelled('Expected:', expected)}\n{labelled('Got:     ', actual)}"
+            text += expected_and_got(expected, actual)
         fail(step.case, {"value": actual}, text, found.general, tolerance=tolerance)
     return actual
 
 
-def _vet(step: Step, value: Any, tolerance: Tolerance, atol_is_chosen: bool) -> None:
-    trial, test = step.case.trial, step.case.name or "this test"
+def _require_comparable(step: Step, value: Any, tolerance: Tolerance, atol_is_chosen: bool) -> None:
+    trial = step.case.trial
     if not (0 <= tolerance.rtol < 1 and 0 <= tolerance.atol < math.inf):
-        raise CheckError(f"In {test}, give an `rtol` from 0 to below 1, and a finite `atol`.")
+        step.case.refuse("give an `rtol` from 0 to below 1, and a finite `atol`.")
     reason = refusals.refusal(value, tolerance, atol_is_chosen)
     if value is not None:
         trial.gave_values.add(step.name)
@@ -63,6 +63,6 @@ def _vet(step: Step, value: Any, tolerance: Tolerance, atol_is_chosen: bool) -> 
     elif step.name not in trial.gave_values and step.case.name:
         reason = refusals.ONLY_NONE
     if reason:
-        raise CheckError(f"In {test}, the solution's {step.name} {reason}")
+        step.case.refuse(f"the solution's {step.name} {reason}")
     if tolerance.ordered is None and refusals.has_row_order(value):
-        trial.order_not_chosen.setdefault(test, step.name)
+        trial.order_not_chosen.setdefault(step.case.name, step.name)

@@ -10,11 +10,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..comparing.compare import Tolerance, difference
+from ..comparing.compare import difference
+from ..comparing.differences import Tolerance
 from ..records import CheckError
 from ..student_side.effects import MAX_FILE_BYTES
-from ..test_side.failing import fail, labelled, with_call
-from ..test_side.session import BareSession, Outcome, Session
+from ..test_side.direct_session import DirectSession
+from ..test_side.failing import expected_and_got, fail, labelled, with_call
+from ..test_side.session import Outcome, Session
 from ..test_side.step import Step, current_session, report_error
 from ..values import plain
 
@@ -34,7 +36,7 @@ def same_output_as_solution(
     step = Step(function, args, kwargs)
     actual, expected = step.actual_and_expected(lambda: _printed(step, inputs))
     if step.case.trial.recording and not expected:
-        step.refuse(
+        step.case.refuse(
             f"the solution's {step.case.call} prints nothing, and so would a blank answer. Choose "
             "a case that prints, or check what it returns with `same_as_solution`."
         )
@@ -48,7 +50,7 @@ def same_output_as_solution(
 def _printed(step: Step, inputs: Iterable[object]) -> str:
     lines = [str(line) for line in inputs]
     if isinstance(inputs, str) or any("\n" in line for line in lines):
-        step.refuse('`inputs` takes a list with one item for each line, as in ["3", "4"].')
+        step.case.refuse('`inputs` takes a list with one item for each line, as in ["3", "4"].')
     outcome = step.run("output", lines)
     if lines:
         step.case.inputs["typed"] = lines
@@ -139,18 +141,20 @@ def same_file_as_solution(
     step = _file_step(name, function, args, kwargs)
     actual, expected = step.actual_and_expected(lambda: _content(name, _written(step, name)))
     if step.case.trial.recording and expected == "":
-        step.refuse(f"the solution leaves {name} empty. Choose a case that writes something.")
+        step.case.refuse(f"the solution leaves {name} empty. Choose a case that writes something.")
     if step.case.trial.recording and step.case.name:
         given = step.session.files.get(name)
-        if function is ... and Path(name).is_file() and not isinstance(step.session, BareSession):
+        if function is ... and Path(name).is_file() and not isinstance(step.session, DirectSession):
             given = Path(name).read_bytes()
         if given is not None and _content(name, given) == expected:
-            step.refuse(f"{name} is given, and the solution leaves it as it is. Use another name.")
+            step.case.refuse(
+                f"{name} is given, and the solution leaves it as it is. Use another name."
+            )
     if type(actual) is str and type(expected) is str:
         _compare_lines(step, actual, expected, "The file")
     elif found := difference(actual, expected, tolerance := Tolerance(rtol, atol)):
         text = with_call(step.case, f"{name} is not right. {found.detail or found.general}")
-        text += f"\n{labelled('Expected:', expected)}\n{labelled('Got:     ', actual)}"
+        text += expected_and_got(expected, actual)
         general = "The file is not what this case expects."
         fail(step.case, {"value": actual}, text, general, tolerance=tolerance)
 

@@ -5,17 +5,17 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..calls.messages import as_plain
-from ..comparing.compare import Tolerance
-from ..figures import compare as figure_compare
-from ..figures import panels as figure_panels
+from ..comparing.differences import Tolerance
+from ..figures import version_1
+from ..figures.compare import figure_difference
 from ..figures.marks import FILLED_AREA, SEABORN_ERROR_BARS
-from ..figures.panels import Panel
+from ..figures.panels import CAPTIONS, BadPanel, Panel, digest, parse_all
 from ..hints.evidence import Output
 from ..test_side.step import Step
 
 UNREADABLE = "The figure holds too much to check, or data that cannot be read."
 # These are never compared. Only the records of version 1 have a title.
-_NOT_RECORDED = ("drawn_points", "drawn_lines", "texts", *figure_panels.CAPTIONS)
+_NOT_RECORDED = ("drawn_points", "drawn_lines", "texts", *CAPTIONS)
 _ADVICE = {
     SEABORN_ERROR_BARS: "Pass `errorbar=None`, and give matplotlib your own as `yerr`.",
     FILLED_AREA: "For seaborn's bands, pass `errorbar=None`, or `ci=None` to `regplot`.",
@@ -49,9 +49,9 @@ def same_figure_as_solution(
 
     _, expected = step.actual_and_expected(observe)
     if "title" in expected[0]:
-        found = figure_compare.difference_from_version_1(panels, expected, tolerance)
+        found = version_1.figure_difference(panels, expected, tolerance)
     else:
-        found = figure_compare.difference(panels, figure_panels.parse(expected), tolerance)
+        found = figure_difference(panels, parse_all([expected])[0], tolerance)
     if found:
         step.fail({"unmet": found.general}, found.detail, found.general)
     # The right data tells nothing of why a later step fails.
@@ -60,15 +60,15 @@ def same_figure_as_solution(
 
 
 def _panels(step: Step) -> list[Panel]:
-    drawn = step.result(step.call(draws=True))
+    drawn = step.result(step.run("figures"))
     step.case.observe(Output(None))
     try:
-        figures = figure_panels.parse_all(drawn)
-    except figure_panels.BadPanel:
+        figures = parse_all(drawn)
+    except BadPanel:
         _fail(step, UNREADABLE, "Draw less of it.")
     # A mistake is recognised by the data alone, whatever the student's colours and titles.
     with np.errstate(all="ignore"):
-        step.case.observe(Output(figure_panels.digest(figures), ()))
+        step.case.observe(Output(digest(figures), ()))
     if not figures:
         advice = "Draw on a new figure, or test a variable that holds the figure or its axes."
         _fail(step, "There is no figure with data in it.", advice)
@@ -95,7 +95,7 @@ def _solution(step: Step, tolerance: Tolerance) -> list[Panel]:
             _refuse(step, f"Panel {number} holds {kind}, which cannot be compared. {advice}")
     # A call that changes its arguments has reason to draw something else the second time.
     can_repeat = before is not None and as_plain(arguments) == before
-    if can_repeat and (found := figure_compare.difference(_panels(step), panels, tolerance)):
+    if can_repeat and (found := figure_difference(_panels(step), panels, tolerance)):
         _refuse(
             step,
             f"It differs from one call to the next: {found.detail} Pass random data in as an "
@@ -105,4 +105,4 @@ def _solution(step: Step, tolerance: Tolerance) -> list[Panel]:
 
 
 def _refuse(step: Step, reason: str) -> NoReturn:
-    step.refuse(f"the solution's figure cannot be checked. {reason}")
+    step.case.refuse(f"the solution's figure cannot be checked. {reason}")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..comparing.compare import Tolerance
+from ..comparing.differences import Tolerance
 from ..hints.evidence import Output
 from ..records import current_case
 from ..values import plain

@@ -67,7 +67,7 @@ def _require_meaning(step: Step, rule: object) -> None:
     except (ImportError, ValueError, TypeError):
         thing = None
     if not (callable(thing) or isinstance(thing, ModuleType | property)):
-        step.refuse(
+        step.case.refuse(
             f"the rule {rule!r} names nothing, so no answer could break it. Give, as text, one of "
             f"{', '.join(SYNTAX)}; an installed module (sklearn); a function (np.polyfit, sorted); "
             "or a method (list.sort)."

@@ -10,19 +10,16 @@ import numpy as np
 from ..values import sparse_values
 from ..values.forms import Array, Column, Opaque, Scalar, Sketch, Sparse, Table, Unordered
 from ..values.plain import MAX_ITEMS
-from ..values.showing import MAX_SHOWN, count, kind_of, rounded, show
+from ..values.showing import MAX_SHOWN, count, kind_of, show
 from ..values.value_types import comparable, type_of
 from .cells import as_float
-from .differences import WRONG_KIND, Difference, Tolerance
+from .differences import RETURNED_NONE, WRONG_KIND, WRONG_VALUE, Difference, Tolerance
+from .numeric import numeric_difference
 from .row_matching import ColumnPair, unmatched
 from .sequences import as_column, as_numbers, item_of, length_of, shape_of
 from .sketches import sketch_difference
 from .table_differences import MAX_FACTOR, MAX_SURPLUS, table_difference
 
-__all__ = ["RETURNED_NONE", "Array", "Difference", "Tolerance", "difference", "rounded", "show"]
-
-RETURNED_NONE = Difference("The result is None. Is a `return` missing?")
-WRONG_VALUE = Difference("The result has the wrong value.")
 ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"]
 
 
@@ -50,9 +47,6 @@ def _difference(
         return None
     if actual is None and expected is not None:
         return RETURNED_NONE
-    if isinstance(actual, np.ma.MaskedArray) and type(expected) is np.ndarray:
-        # Records of version 1 hold a masked array's numbers without its mask.
-        actual = actual.data
     got, wanted = comparable(actual), comparable(expected)
     if isinstance(wanted, Sketch):
         return sketch_difference(actual, wanted)
@@ -102,7 +96,7 @@ def _array_difference(
     if shape is not None and (got_shape := shape_of(got)) is not None:
         if got_shape == shape:
             numbers = as_numbers(got), as_numbers(wanted)
-            found = _numeric_difference(*numbers, tolerance)
+            found = numeric_difference(*numbers, tolerance)
             is_long = numbers[1].size > MAX_SHOWN
             return _first_wrong(*numbers, tolerance) if found is WRONG_VALUE and is_long else found
         kinds = [f"an array of shape {each}" if each else "a number" for each in (shape, got_shape)]
@@ -231,46 +225,6 @@ def _sparse_difference(
     if wanted.shape != (got.shape if isinstance(got, Sparse) else shape_of(got)):
         return _wrong_kind(actual, wanted)
     matrix = got if isinstance(got, Sparse) else sparse_values.from_dense(as_numbers(got))
-    found = _numeric_difference(*sparse_values.aligned(matrix, wanted), tolerance)
+    found = numeric_difference(*sparse_values.aligned(matrix, wanted), tolerance)
     # The entries that neither matrix stores are not off at all.
     return WRONG_VALUE if found and "same amount" in found.general else found
-
-
-def _numeric_difference(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | None:
-    # Narrow dtypes would overflow, or round the tolerance away.
-    got, wanted = (
-        each.astype(np.result_type(each, float), copy=False) if each.dtype.kind in "fc" else each
-        for each in (got, wanted)
-    )
-    if wanted.dtype.kind not in "biu":
-        same = tolerance.close(got, wanted)
-    elif got.dtype.kind in "biu":
-        # A count that is off by one is wrong however large it is.
-        same = np.array_equal(got, wanted)
-    else:
-        same = tolerance.close(got, wanted) and np.array_equal(np.round(got), wanted)
-    if same:
-        return None
-    if (np.isfinite(wanted) & ~np.isfinite(got)).any():
-        return Difference("The result holds NaN or infinity. Is something divided by zero?")
-    return _pattern(got.ravel() * 1.0, wanted.ravel() * 1.0, tolerance) or WRONG_VALUE
-
-
-def _pattern(got: Array, wanted: Array, tolerance: Tolerance) -> Difference | None:
-    largest = int(np.argmax(np.abs(wanted)))
-    factor = got[largest] / wanted[largest]
-    stands_out = np.isfinite(factor) and factor != 0 and abs(factor - 1) > 1e-5
-    if stands_out and tolerance.close(got / factor, wanted):
-        # Any number is a multiple of any other, so for a single one the factor must be round.
-        size = max(abs(factor), 1 / abs(factor))
-        is_round = size <= 1000 and abs(size - round(size)) < 1e-6
-        if is_round or len(np.unique(wanted[wanted != 0])) > 1:
-            general = "The result is off by a constant factor"
-            return Difference(f"{general}.", f"{general}: it is {factor:.6g} times the right one.")
-    if np.abs(got - wanted).max() < 1e-3 * np.abs(wanted[largest]):
-        return Difference("The result is close, but not close enough. Is something rounded?")
-    offset = got[0] - wanted[0]
-    if len(np.unique(wanted)) > 2 and tolerance.close(got - offset, wanted):
-        general = "Every value of the result is off by the same amount"
-        return Difference(f"{general}.", f"{general}, {offset:+.6g}.")
-    return None

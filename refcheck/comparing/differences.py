@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..values.forms import Array
+
 WRONG_KIND = "The result is the wrong kind of value."
 
 
@@ -17,7 +19,13 @@ class Tolerance:
 
     def close(self, actual: Any, expected: Any) -> bool:
         with np.errstate(all="ignore"):
-            return bool(np.allclose(actual, expected, self.rtol, self.atol, equal_nan=True))
+            # This settles most right answers in a third of the time. It never holds for infinity.
+            if (np.abs(actual - expected * 1.0) < self.slack(expected)).all():
+                return True
+            return bool(self.each_close(actual, expected).all())
+
+    def each_close(self, actual: Any, expected: Any) -> Array:
+        return np.asarray(np.isclose(actual, expected, self.rtol, self.atol, equal_nan=True))
 
     def slack(self, expected: Any) -> Any:
         return self.atol + self.rtol * np.abs(expected)
@@ -34,3 +42,7 @@ class Difference:
     detail: str = ""
     # `detail` lists the rows that differ, which say more than the start of each table.
     shows_values: bool = False
+
+
+RETURNED_NONE = Difference("The result is None. Is a `return` missing?")
+WRONG_VALUE = Difference("The result has the wrong value.")

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..comparing.compare import Array
+from ..values.forms import Array
+from .matplotlib_internals import holds_text, period_of
 from .panels import MAX_TEXT, Panel
 
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([ t]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?)?")
@@ -30,10 +31,6 @@ def meaning(label: str) -> float | str:
 
 def _days(dates: Any) -> Array:
     return np.asarray((dates - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
-
-
-def holds_text(axis: Any) -> bool:
-    return hasattr(axis.get_units(), "_mapping")
 
 
 def closest(ordered: Array, values: Array) -> Array:
@@ -78,8 +75,8 @@ def read_axis(
 
     source, name = (axes.xaxis, axes.yaxis)[axis], "xy"[axis]
     ticks = _labelled_ticks(source)
-    if getattr(source, "freq", None) is not None and not holds_text(source):
-        setattr(panel, f"{name}periods", _periods_to_days(panel, axis, source.freq))
+    if (period := period_of(source)) is not None and not holds_text(source):
+        setattr(panel, f"{name}periods", _periods_to_days(panel, axis, period))
         panel.traits.append(f"{name} dates")
         return
     if isinstance(source.get_major_locator(), dates.DateLocator):

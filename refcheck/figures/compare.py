@@ -6,16 +6,16 @@ Level and upright lines, and marks that only repeat the panel's own data, are ne
 
 import copy
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
-from ..comparing.compare import Array, Difference, Tolerance, show
-from . import axes as figure_axes
-from .axes import meaning
+from ..comparing.differences import Difference, Tolerance
+from ..values.forms import Array
+from ..values.showing import show
+from .axes import align, meaning
 from .lines import LineMatcher, TooManyLines
 from .panels import Panel
-from .points import MOST_GROUPS, are_grouped, find, is_close, rises_with, same_groups
+from .points import MOST_GROUPS, are_grouped, find, rises_with, same_groups
 
 WRONG_PANELS = "The figure does not have the right panels."
 WRONG_DATA = "The figure does not show the right data."
@@ -26,11 +26,11 @@ _NAMED = ("categories", "dates")
 Differences = Iterator[Difference]
 
 
-def difference(
+def figure_difference(
     panels: list[Panel], expected: list[Panel], tolerance: Tolerance
 ) -> Difference | None:
     places = [(panel.row, panel.column) for panel in expected]
-    if found := _layout_difference(panels, places):
+    if found := layout_difference(panels, places):
         return found
     for number, (panel, wanted) in enumerate(zip(panels, expected, strict=True), 1):
         with np.errstate(all="ignore"):
@@ -46,32 +46,7 @@ def difference(
     return None
 
 
-def difference_from_version_1(
-    panels: list[Panel], expected: list[dict[str, Any]], tolerance: Tolerance
-) -> Difference | None:
-    """Those records hold only points and lines, as drawn, and allowed any more of them."""
-    kept = [panel for panel in panels if len(panel.drawn()[0]) or panel.drawn()[1]]
-    places = [(wanted["row"], wanted["column"]) for wanted in expected]
-    # They knew no panel without points or lines, so they placed the others differently.
-    is_laid_out = len(kept) == len(expected) and len(kept) < len(panels)
-    if not is_laid_out and (found := _layout_difference(kept, places)):
-        return found
-    for number, (panel, wanted) in enumerate(zip(kept, expected, strict=True), 1):
-        points, lines = panel.drawn()
-        needed = wanted["points"][np.isfinite(wanted["points"]).all(axis=1)]
-        with np.errstate(all="ignore"):
-            matcher = LineMatcher(lines, wanted["lines"], tolerance)
-            try:
-                is_right = all(matcher.shows(line, lenient=True) for line in matcher.wanted)
-            except TooManyLines:
-                is_right = False
-            if not is_right or (find(needed, points, tolerance) < 0).any():
-                kind = "points" if is_right else "line"
-                return Difference(WRONG_DATA, f"Panel {number} does not show the right {kind}.")
-    return None
-
-
-def _layout_difference(panels: list[Panel], places: list[tuple[int, int]]) -> Difference | None:
+def layout_difference(panels: list[Panel], places: list[tuple[int, int]]) -> Difference | None:
     if len(panels) != len(places):
         detail = f"The figure should have {len(places)} panel(s) with data, not {len(panels)}."
         return Difference(WRONG_PANELS, detail)
@@ -119,7 +94,7 @@ class _Comparison:
                     shift = each.boxes[:, 0].min()
                     for places in each.coordinates(axis):
                         places -= shift
-            elif not figure_axes.align(panel, wanted, axis):
+            elif not align(panel, wanted, axis):
                 labels = show(list(wanted.ticks(axis).values()))
                 yield Difference(WRONG_LABELS, f"should label its categories {labels}.")
 
@@ -172,7 +147,7 @@ class _Comparison:
 
         def describe(index: int) -> str:
             position, length, _, _, left, right = self.original.bars[index]
-            there = is_close(bars[:, 0], wanted[index, 0], self.tolerance)
+            there = self.tolerance.each_close(bars[:, 0], wanted[index, 0])
             if there.any():
                 got = ", ".join(f"{each:.6g}" for each in bars[there, 1][:4])
                 return f"At {self._name(position)} a bar should measure {length:.6g}, not {got}."
@@ -266,7 +241,7 @@ class _Comparison:
                         yield Difference(WRONG_LABELS, f"should label its {name}s {show(needed)}.")
                     else:
                         image = image.take(order, axis)
-            close = np.isclose(image, right, self.tolerance.rtol, self.tolerance.atol, True)
+            close = self.tolerance.each_close(image, right)
             if not close.all():
                 at = np.unravel_index(close.argmin(), close.shape)
                 yield Difference(

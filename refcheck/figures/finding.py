@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .marks import read_panel
+from .matplotlib_internals import is_colour_bar
 
 PlainFigure = list[dict[str, Any]]
 
@@ -87,7 +88,7 @@ def _read(all_axes: list[Any]) -> PlainFigure:
     # Twin axes share a place, and so make one panel.
     places: dict[tuple[float, ...], list[Any]] = {}
     for axes in all_axes:
-        if axes.get_visible() and not hasattr(axes, "_colorbar"):
+        if axes.get_visible() and not is_colour_bar(axes):
             places.setdefault(axes.bbox.bounds, []).append(axes)
     read = [(twins[0].bbox, read_panel(twins)) for twins in places.values()]
     read = [(box, panel) for box, panel in read if panel.has_data]

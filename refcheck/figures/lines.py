@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..comparing.compare import Array, Tolerance
+from ..comparing.differences import Tolerance
+from ..values.forms import Array
 
 # A straight line has no ends of its own, so it counts when this share of it is drawn.
 MIN_COVERAGE = 0.5
@@ -55,8 +56,8 @@ class Line:
     def passes_through(self, points: Array) -> Array:
         along, across = points[:, self.axis], points[:, 1 - self.axis]
         (low, high), tolerance = self.ordered[0][[0, -1]], self.tolerance
-        slack = tolerance.atol + tolerance.rtol * (high - low)
-        on_it = np.isclose(across, np.interp(along, *self.ordered), tolerance.rtol, tolerance.atol)
+        slack = tolerance.slack(high - low)
+        on_it = tolerance.each_close(across, np.interp(along, *self.ordered))
         return np.asarray(on_it & (low - slack <= along) & (along <= high + slack))
 
     def equals(self, other: "Line") -> bool:
@@ -104,13 +105,13 @@ class LineMatcher:
         bounds, tolerance = _bounds(wanted), self.tolerance
         # The solution's own lines are never too many.
         self.work += 2000 + 2 * len(wanted.vertices)
-        alike = np.isclose(self.bounds, bounds, tolerance.rtol, tolerance.atol).all(axis=1)
+        alike = tolerance.each_close(self.bounds, bounds).all(axis=1)
         for index in np.flatnonzero(alike).tolist():
             self._spend(self.lines[index], wanted)
             if self.lines[index].equals(wanted):
                 self.used.add(index)
                 return True
-        slack = tolerance.atol + tolerance.rtol * abs(bounds).max()
+        slack = tolerance.slack(abs(bounds).max())
         low, high = self.bounds[:, :2] - slack, self.bounds[:, 2:] + slack
         stretches = []
         for index in np.flatnonzero(((low <= bounds[2:]) & (bounds[:2] <= high)).all(1)).tolist():

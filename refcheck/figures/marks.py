@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..comparing.compare import Array
-from . import axes as figure_axes
-from . import shapes as figure_shapes
+from ..values.forms import Array
+from .axes import cell_labels, read_axis
 from .lines import is_level_or_upright
+from .matplotlib_internals import holds_text, is_colour_bar
 from .panels import MAX_TEXT, Panel
-from .shapes import shade_of, shades
+from .shapes import bars_of, box_at, centre_clusters, outlined_bars, shade_of, shades
 
 SEABORN_ERROR_BARS = "seaborn's error bars"
 FILLED_AREA = "a filled area, such as a confidence band, a violin or a shaded span"
@@ -54,7 +54,7 @@ class _Reader:
         if axes.name not in ("rectilinear", "polar"):
             self.panel.unread += [f"{axes.name} axes"] if axes.has_data() else []
             return
-        if any(inset.has_data() and not hasattr(inset, "_colorbar") for inset in axes.child_axes):
+        if any(inset.has_data() and not is_colour_bar(inset) for inset in axes.child_axes):
             self.panel.unread.append("an inset")
         marks = {*axes.lines, *axes.collections, *axes.patches, *axes.images, *axes.tables}
         for artist in [*axes.lines, *axes.collections]:
@@ -63,7 +63,7 @@ class _Reader:
             self.panel.drawn_lines += lines
         for container in axes.containers:
             if isinstance(container, BarContainer):
-                self.series.append(figure_shapes.bars_of(container))
+                self.series.append(bars_of(container))
                 self.directions.add(container.orientation == "horizontal")
                 marks -= set(container)
             elif isinstance(container, ErrorbarContainer):
@@ -79,7 +79,7 @@ class _Reader:
 
     def _read_first(self, artists: list[Any]) -> int:
         """Returns the number of artists that the first mark is made of."""
-        if box := figure_shapes.box_at(artists):
+        if box := box_at(artists):
             row, outliers, horizontal, count = box
             self.add("boxes", [row])
             self.add("outliers", outliers)
@@ -87,7 +87,7 @@ class _Reader:
             return count
         if not artists[0].get_visible():
             return 1
-        if outlined := figure_shapes.outlined_bars(artists[0]):
+        if outlined := outlined_bars(artists[0]):
             self.series.append(outlined[0])
             self.directions.add(outlined[1])
         else:
@@ -153,8 +153,8 @@ class _Reader:
             cells = cells[..., :3] / (255 if values.dtype.kind in "iu" else 1)
         cells, panel = np.atleast_3d(cells), self.panel
         if not panel.images:
-            panel.row_labels = figure_axes.cell_labels(artist.axes.yaxis, y, cells.shape[0])
-            panel.column_labels = figure_axes.cell_labels(artist.axes.xaxis, x, cells.shape[1])
+            panel.row_labels = cell_labels(artist.axes.yaxis, y, cells.shape[0])
+            panel.column_labels = cell_labels(artist.axes.xaxis, x, cells.shape[1])
         panel.images.append(cells)
 
     def finish(self, twins: list[Any]) -> Panel:
@@ -167,13 +167,13 @@ class _Reader:
             panel.unread.append("bars or boxes in both directions")
         # Before bars leave their own positions for those of their categories.
         self._find_error_bars(series, twins[0])
-        figure_shapes.centre_clusters(series)
+        centre_clusters(series)
         if series:
             bars = _finite(np.concatenate(series))
             # One library draws a missing value as a bar of no length, and another leaves it out.
             panel.bars = bars[bars[:, 1] != 0]
         for axis in (0, 1):
-            figure_axes.read_axis(panel, axis, twins[0], series, self.spanning)
+            read_axis(panel, axis, twins[0], series, self.spanning)
         panel.bars = panel.bars[np.argsort(panel.bars[:, 0], kind="stable")]
         panel.boxes = panel.boxes[np.argsort(panel.boxes[:, 0], kind="stable")]
         is_same = np.array_equal(panel.drawn_points, panel.points[:, :2]) and _same_lines(panel)
@@ -189,7 +189,7 @@ class _Reader:
             tip = np.column_stack([bars[:, 0], bars[:, 1] + bars[:, 3]])
             tips.append((int(panel.horizontal), tip))
         for axis in (0, 1):
-            if figure_axes.holds_text((axes.xaxis, axes.yaxis)[axis]):
+            if holds_text((axes.xaxis, axes.yaxis)[axis]):
                 tips.append((axis, panel.points[:, [axis, 1 - axis]]))
         found = set()
         for line in self.strokes:

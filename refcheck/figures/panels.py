@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..comparing.compare import Array
+from ..comparing.numeric import for_digest
+from ..values.forms import Array
 
 # For all the panels of a call together.
 MAX_NUMBERS = 4_000_000
@@ -164,10 +165,6 @@ def _box(outliers: list[float], _: float, median: float, __: float, *ends: float
     return {"median": median, "quartiles": ends[:2], "whiskers": ends[2:], "outliers": outliers}
 
 
-def parse(data: Any) -> list[Panel]:
-    return parse_all([data])[0]
-
-
 def parse_all(data: Any) -> list[list[Panel]]:
     """The figures whose panels' `to_plain` gave `data`. Anything else raises `BadPanel`."""
     if type(data) is not list or not all(type(each) is list and each for each in data):
@@ -190,7 +187,7 @@ def digest(figures: list[list[Panel]]) -> str:
     """Equal for figures with the same marks, in whatever order and colours they were drawn."""
 
     def rounded(numbers: Array) -> bytes:
-        return bytes((numbers.round(9) + 0.0).astype(np.float32).tobytes())
+        return for_digest(numbers).tobytes()
 
     def in_order(rows: Array) -> Array:
         return rows[np.lexsort(rows.T[1::-1])]

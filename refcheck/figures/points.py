@@ -2,17 +2,14 @@
 
 import numpy as np
 
-from ..comparing.compare import Array, Tolerance
+from ..comparing.differences import Tolerance
+from ..values.forms import Array
 from .axes import closest
 
 # No palette has more. Beyond this, colours stand for amounts rather than groups.
 MOST_GROUPS = 20
 # Marks that crowd together are compared at most this many times, besides 20 times each.
 _MOST_COMPARISONS = 2_000_000
-
-
-def is_close(got: Array, wanted: Array, tolerance: Tolerance) -> Array:
-    return np.isclose(got, wanted, tolerance.rtol, tolerance.atol)
 
 
 def find(rows: Array, among: Array, tolerance: Tolerance) -> Array:
@@ -34,7 +31,7 @@ def find(rows: Array, among: Array, tolerance: Tolerance) -> Array:
         for tried in (starts[left] + offset, starts[left] - offset - 1):
             inside = (tried >= 0) & (tried < len(among))
             tried = tried.clip(0, len(among) - 1)
-            close = is_close(rows[left], among[tried], tolerance)
+            close = tolerance.each_close(rows[left], among[tried])
             hit = close.all(axis=1) & (found[left] < 0)
             found[left[hit]] = order[tried[hit]]
             may_follow |= inside & close[:, 0]

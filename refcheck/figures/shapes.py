@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..comparing.compare import Array
+from ..values.forms import Array
 
 # Nearly a colour's lightness, by which most colour scales are ordered.
 _LIGHTNESS = np.array([0.21263901, 0.71516868, 0.07219232])

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..comparing.compare import Tolerance, difference
+from ..comparing.compare import difference
+from ..comparing.differences import Tolerance
 from ..values import plain
 from ..values.forms import NUMERIC, Column, Sparse, Table
 from ..values.value_types import comparable

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..comparing import cells
+from ..comparing.numeric import for_digest
 from ..comparing.table_differences import label
 from ..values import plain
-from ..values.forms import Array, Table
+from ..values.forms import Table
 from ..values.value_types import comparable
 
 DIGITS = 24
@@ -35,7 +36,10 @@ def summarise(value: Any) -> Summary:
         match item := pending.pop():
             case {"array": [_, shape, _]}:
                 numbers = plain.decode(item)
-                data, length = f"{shape}".encode() + _rounded(numbers).tobytes(), 10 * numbers.size
+                data, length = (
+                    f"{shape}".encode() + for_digest(numbers).tobytes(),
+                    10 * numbers.size,
+                )
             case dict():
                 pending += item.values()
                 is_whole &= "opaque" not in item
@@ -44,7 +48,7 @@ def summarise(value: Any) -> Summary:
                 pending += item
                 data, length = b"[%d" % len(item), 2
             case float():
-                data, length = _rounded(np.array(item)).tobytes(), 10
+                data, length = for_digest(np.array(item)).tobytes(), 10
             case _:
                 data = item if isinstance(item, bytes) else ascii(item).encode()
                 length = len(data)
@@ -62,7 +66,9 @@ def _of_table(table: Table) -> Summary | None:
         if found.nested.any():
             return None
         names.append("" if field.role == "series" or field.name is None else label(field.name))
-        numbers = np.where(found.whole, found.numbers, _rounded(found.numbers * 1.0)).astype(float)
+        numbers = np.where(found.whole, found.numbers, for_digest(found.numbers * 1.0)).astype(
+            float
+        )
         keys = cells.mix(found.keys + np.uint64(_stable_hash(names[-1])))
         rows += cells.mix(keys ^ numbers.view(np.uint64))
     heading = ascii(sorted(names)).encode()
@@ -75,11 +81,3 @@ def _of_table(table: Table) -> Summary | None:
 
 def _stable_hash(text: str) -> int:
     return zlib.crc32(text.encode(errors="replace"))
-
-
-def _rounded(numbers: Array) -> Array:
-    if numbers.dtype.kind not in "fc":
-        return numbers
-    with np.errstate(all="ignore"):
-        single = (np.round(numbers, 9) + 0.0).astype("<c8" if numbers.dtype.kind == "c" else "<f4")
-    return np.where(np.isnan(single), np.nan, single)

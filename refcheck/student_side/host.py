@@ -1,10 +1,8 @@
 """Does what a test asks, beside the student's code, and holds the objects that the test uses."""
 
-import builtins
-import copy
 import difflib
-import inspect
-import operator
+import functools
+import importlib
 import sys
 import threading
 from collections.abc import Callable
@@ -12,25 +10,25 @@ from typing import Any
 
 from ..calls import portable, source
 from ..calls.messages import Call, CallBack, CallResult, ClassInfo, Form, as_plain, describe
-from ..calls.proxies import OPTIONAL
-from ..calls.sharing import Shared, StandIn, substituted
-from ..figures import finding as figures
+from ..calls.operators import OPTIONAL, perform
+from ..calls.sharing import SharedArguments, StandIn, is_by_reference, substituted
 from ..values import plain
-from ..values.iterators import Items
-from ..values.value_types import BY_TAG, type_of
-from . import effects, rules
-
-_FUNCTIONS: dict[str, Any] = vars(builtins) | {
-    "copy": copy.copy,
-    "deepcopy": copy.deepcopy,
-    "signature": inspect.signature,
-}
+from . import effects
 
 
-def _operate(name: str, *operands: Any) -> Any:
-    if name in ("enter", "exit"):
-        return getattr(type(operands[0]), f"__{name}__")(*operands)
-    return (_FUNCTIONS.get(name) or vars(operator)[f"__{name}__"])(*operands)
+@functools.cache
+def _loaded(name: str) -> Any:
+    """A module that few tests need. It is kept even if `sys.modules` forgets this package."""
+    return importlib.import_module(name, __package__)
+
+
+_FIGURES, _RULES = "..figures.finding", ".rules"
+
+
+def load_all() -> None:
+    """For a process whose forks would otherwise each import what they need."""
+    _loaded(_FIGURES)
+    _loaded(_RULES)
 
 
 # Each takes the function, a call of it with the test's arguments, and the request's options.
@@ -38,31 +36,17 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "call": lambda function, call: call(),
     "value": lambda value, call: value,
     "figures": lambda function, call: (
-        figures.drawn_by(call) if callable(function) else figures.held_by(function)
+        _loaded(_FIGURES).drawn_by(call)
+        if callable(function)
+        else _loaded(_FIGURES).held_by(function)
     ),
     "output": lambda function, call, inputs: effects.printed(call, inputs),
     "read file": lambda function, call, name: effects.read_file(name),
     "place file": lambda function, call, name, data: effects.place_file(name, data),
     "restore file": lambda function, call, name, aside: effects.restore_file(name, aside),
-    "rules": lambda function, call, names: rules.report(function, names),
+    "rules": lambda function, call, names: _loaded(_RULES).report(function, names),
 }
 _RUN_THE_FUNCTION = ("call", "figures", "output")
-
-
-def is_live(value: Any) -> bool:
-    """Whether it is more than the data that it may resemble, and so is passed by reference."""
-    kind = type(value)
-    if is_lazy(value):
-        return True
-    if str(kind.__module__).partition(".")[0] in ("builtins", "collections", "refcheck"):
-        return False
-    return not source.is_library(kind.__module__) or issubclass(kind, tuple | list | dict)
-
-
-def is_lazy(value: Any) -> bool:
-    """An iterator is read as far as it is used, since it may have no end."""
-    kind: type = type(value)
-    return type_of(kind) is BY_TAG["iterator"] and kind is not Items
 
 
 class Host:
@@ -81,7 +65,7 @@ class Host:
         # What the test has given, by its number there; and those numbers, by `id`.
         self._given: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
-        self._shared = Shared(self._encode_copy, lambda value: id(value) in self.objects)
+        self._shared = SharedArguments(self._encode_copy, lambda value: id(value) in self.objects)
         self._call_backs: list[CallBack] = []
         self._lock = threading.RLock()
 
@@ -103,7 +87,7 @@ class Host:
             if request.action == "fetch":
                 return {"value": [self._fetch(*each) for each in options]}
             if request.action == "operate":
-                value = _operate(*options, *args)
+                value = perform(*options, *args)
             else:
                 act = ACTIONS[request.action]
                 value = act(function, lambda: function(*args, **kwargs), *options)
@@ -150,9 +134,12 @@ class Host:
         return self._decode(request.arguments)
 
     def _encode(self, value: Any, form: Form, shares: bool = True) -> Any:
+        if form in ("data", "version 1"):
+            return as_plain(value, form=form)
+
         def stand_in(part: Any) -> StandIn | None:
             shared = self._shared.stand_in(part) if shares else None
-            return shared or (self._reference(part) if keeps and is_live(part) else None)
+            return shared or (self._reference(part) if keeps and is_by_reference(part) else None)
 
         def default(part: Any) -> Any:
             if isinstance(part, StandIn):
@@ -160,8 +147,6 @@ class Host:
             return self._reference(part).description if keeps else None
 
         keeps = form == "objects"
-        if form == "data":
-            return as_plain(value)
         try:
             return as_plain(substituted(value, stand_in), default)
         except plain.NotPlain as error:

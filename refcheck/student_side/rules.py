@@ -188,8 +188,7 @@ class _Code:
 
     def _visit(self, definition: source.Definition, caller: Any, scope: Scope) -> None:
         name = scope.function.__code__.co_name
-        body = definition.body if isinstance(definition.body, list) else [definition.body]
-        pending: list[ast.AST] = list(reversed(body))
+        pending = source.body_of(definition)[::-1]
         while pending:
             node = pending.pop()
             line = getattr(node, "lineno", 0)

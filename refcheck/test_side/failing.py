@@ -4,8 +4,8 @@ import textwrap
 from typing import Any, NoReturn
 
 from ..calls.messages import clip
-from ..comparing.compare import show
 from ..records import Case, Failure, for_page
+from ..values.showing import show
 
 HIDDEN_FAILURE = "The result is not what this case expects."
 
@@ -17,6 +17,10 @@ class CheckFailed(AssertionError):
 def labelled(label: str, value: Any) -> str:
     indent = " " * (len(label) + 1)
     return f"{label} {textwrap.indent(clip(show(value), 2000), indent).lstrip()}"
+
+
+def expected_and_got(expected: Any, actual: Any) -> str:
+    return f"\n{labelled('Expected:', expected)}\n{labelled('Got:     ', actual)}"
 
 
 def with_call(case: Case, message: str) -> str:

@@ -4,9 +4,11 @@ import sys
 from typing import Any
 
 from ..calls.messages import clip
-from ..calls.proxies import WRITTEN, link_of
+from ..calls.operators import WRITTEN
 from ..hints.evidence import Output
-from .session import BareSession, Outcome, Session
+from .direct_session import DirectSession
+from .proxies import link_of
+from .session import Outcome, Session
 from .step import Step, current_session, report_error
 from .wording import Result, Wording
 
@@ -14,7 +16,7 @@ from .wording import Result, Wording
 def operate(name: str, operands: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """What a proxy does. An error is raised as the student's code raised it, for `except`."""
     session = current_session()
-    if isinstance(session, BareSession):
+    if isinstance(session, DirectSession):
         raise RuntimeError("The student's objects can be used only in the test's own thread.")
     if name == "value":
         outcome = session.call("value", operands[0])

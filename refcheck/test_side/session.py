@@ -9,13 +9,13 @@ from typing import Any
 
 from ..calls import portable
 from ..calls.messages import Call, CallResult, Channel, Form, Placeholder, Raised, as_plain
-from ..calls.proxies import Operate, Proxies, link_of
-from ..calls.sharing import Shared, StandIn, substituted
-from ..comparing.compare import show
+from ..calls.sharing import SharedArguments, StandIn, is_iterator, substituted
 from ..records import Case, CheckError
-from ..student_side.host import Host, is_lazy, is_live
 from ..values import plain
+from ..values.showing import show
+from ..values.version_1 import as_version_1
 from .failing import CheckFailed
+from .proxies import Operate, Proxies, link_of
 from .wording import Result
 
 # Calls back and forth, one inside the other, must end before Python's stack does.
@@ -43,7 +43,7 @@ class Session:
         # The test's own things that the student's side has been given, each with its number.
         self._given: list[tuple[Any, Any]] = []
         self._numbers: dict[int, int] = {}
-        self._shared = Shared(self._encode, self._is_object)
+        self._shared = SharedArguments(self._encode, self._is_object)
         self._count = itertools.count()
         self._nesting = 0
         self._is_receiving = False
@@ -119,7 +119,7 @@ class Session:
         passed = [self._shared.stand_in(value) or value for value in args]
         named = {name: self._shared.stand_in(value) or value for name, value in kwargs.items()}
         arguments = self._encode((function, passed, named, options))
-        form = "data" if key is None else self._form(key)
+        form = self._form(key)
         reply = self._ask(Call(action, arguments, form, new, changes))
         if self._is_receiving:
             # To put an object into a dict, or to show it, takes a call that must disturb nothing.
@@ -156,24 +156,28 @@ class Session:
         return not self.is_version_1 and self._shared.can_change(value)
 
     def refers_to_objects(self, value: Any) -> bool:
-        found: list[Any] = []
-        substituted(value, lambda part: _noted(part, found) if self._is_object(part) else None)
-        return bool(found)
+        return self.inert(value) is not value
 
     def holds_objects(self, value: Any) -> bool:
         """Whether any part of it is not data, and so cannot be recorded."""
         if self.refers_to_objects(value):
             return True
         found: list[Any] = []
-        as_plain(value, default=lambda part: found.append(part))
+        as_plain(value, default=found.append)
         return bool(found)
 
     def inert(self, value: Any) -> Any:
         """`value` without anything that would lead back to the student's side."""
         return substituted(value, lambda part: _OBJECT if self._is_object(part) else None)
 
-    def _form(self, key: str) -> Form:
+    def copy_of(self, value: Any) -> Any:
+        """`value` as it would be if a call had returned it."""
+        return plain.decode(as_plain(value, form=self._form(None)))
+
+    def _form(self, key: str | None) -> Form:
         if self.is_version_1:
+            return "version 1"
+        if key is None:
             return "data"
         return "objects" if self.allows("an object", key) else "shared"
 
@@ -186,15 +190,18 @@ class Session:
         for info in reply.classes:
             self._proxies.add_class(info)
 
-    def _is_live(self, value: Any) -> bool:
-        return link_of(value) is not None or is_lazy(value)
+    def _is_by_reference(self, value: Any) -> bool:
+        return link_of(value) is not None or is_iterator(value)
 
     def _is_object(self, value: Any) -> bool:
-        return self._is_live(value) or callable(value)
+        return self._is_by_reference(value) or callable(value)
 
     def _encode(self, value: Any) -> Any:
-        value = substituted(value, lambda p: self._reference(p) if self._is_live(p) else None)
-        return plain.encode(value, binary=True, exact=True, default=self._describe)
+        value = substituted(
+            value, lambda p: self._reference(p) if self._is_by_reference(p) else None
+        )
+        convert = as_version_1 if self.is_version_1 else None
+        return plain.encode(value, binary=True, exact=True, default=self._describe, convert=convert)
 
     def _describe(self, thing: Any) -> Any:
         stand_in = thing if type(thing) is StandIn else self._reference(thing)
@@ -207,7 +214,7 @@ class Session:
             return StandIn("slice", thing.start, thing.stop, thing.step)
         if id(thing) not in self._numbers:
             how = portable.describe(thing)
-            if how is None and is_lazy(thing):
+            if how is None and is_iterator(thing):
                 how = ("iterator",)
             if how is None and callable(thing):
                 how = "callback", getattr(thing, "__name__", "function"), thing.__doc__
@@ -276,36 +283,3 @@ class Session:
 def _has_key(proxy: Any) -> bool:
     """Whether the test has had it before, and so may have put it into an argument."""
     return bool((link := link_of(proxy)) and link.key)
-
-
-def _noted(part: Any, found: list[Any]) -> StandIn:
-    found.append(part)
-    return StandIn()
-
-
-class BareSession(Session):
-    """For a test that was handed the objects themselves, as one run by hand is."""
-
-    def __init__(self, case: Case) -> None:
-        self._host = Host(lambda name: None)
-        super().__init__(case, self._host.answer, lambda *unused: None)
-        if self._results is None:
-            self._results = []
-
-    def allows(self, kind: str, key: str) -> bool:
-        return kind == "an object" or super().allows(kind, key)
-
-    def _is_live(self, value: Any) -> bool:
-        return is_live(value)
-
-    def _add_classes(self, reply: CallResult) -> None:
-        pass
-
-    def _reference(self, thing: Any) -> StandIn:
-        self._host.objects[id(thing)] = thing
-        return StandIn("object", id(thing))
-
-    def _resolve(self, description: Any) -> Any:
-        if description[0] == "object":
-            return self._host.objects[description[1]]
-        return super()._resolve(description)

@@ -7,16 +7,24 @@ from contextvars import ContextVar
 from typing import Any, NoReturn
 
 from ..calls.messages import Raised, as_plain, clip
-from ..calls.proxies import link_of
 from ..calls.sharing import overwrite
-from ..comparing.compare import Tolerance, difference, show
+from ..comparing.compare import difference
+from ..comparing.differences import Tolerance
 from ..hints.evidence import Output
-from ..records import CheckError, current_case
+from ..records import current_case
 from ..values import plain
+from ..values.showing import show
+from .direct_session import DirectSession
 from .failing import fail, with_call
-from .session import BareSession, Outcome, Session
+from .proxies import link_of
+from .session import Outcome, Session
 from .wording import Result, Wording
 
+OTHER_INPUT = (
+    "A large input of this test is not what it was when the test was recorded. Has a data file or "
+    "an earlier answer changed it?"
+)
+_REPLACE = "Replace it, or delete it."
 _session: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
@@ -30,7 +38,7 @@ def using(session: Session) -> Iterator[None]:
 
 
 def current_session() -> Session:
-    return _session.get() or BareSession(current_case())
+    return _session.get() or DirectSession(current_case())
 
 
 class Step:
@@ -71,7 +79,7 @@ class Step:
         try:
             record["expected"] = plain.encode(value, exact=True)
         except plain.NotPlain as error:
-            self.refuse(
+            self.case.refuse(
                 f"the solution's {self.name} gave {show(value)}, which is not plain data. "
                 "Compare its attributes, or what its methods return.",
                 error,
@@ -100,7 +108,7 @@ class Step:
                 recorded[key] = own
             elif key in recorded and self.session.shares(own):
                 before = as_plain(recorded[key])
-                if not self.session.holds_objects(own) and as_plain(own) == before:
+                if not self.session.refers_to_objects(own) and as_plain(own) == before:
                     recorded[key] = own
                 else:
                     copies[key] = before
@@ -117,27 +125,23 @@ class Step:
         except plain.NotPlain as error:
             if not self.case.trial.recording:
                 raise
-            self.refuse(
+            self.case.refuse(
                 f"the arguments of {self.name} must be data, functions, random generators or the "
                 f"student's own objects: {error}. Make a library's object on their side, as with "
                 "`refcheck.call(Ridge, alpha=2)`.",
                 error,
             )
 
-    def call(self, draws: bool) -> Outcome:
-        """With `draws`, the value is the figures."""
-        return self.run("figures" if draws else "call")
-
     def run(self, action: str, *options: Any, live: bool = False) -> Outcome:
         """Does one of the host's actions. With `live`, the value need not be a copy."""
         function, session = self.function, self.session
-        if function is None and isinstance(session, BareSession):
+        if function is None and isinstance(session, DirectSession):
             self.stop(f"`{self.name}` is not defined. Run the cell that defines it.")
         if is_ellipsis(function):
             self.stop(not_attempted(self.name), blank=True)
         if self.is_variable and action == "call":
             if not session.refers_to_objects(function):
-                return Outcome(plain.decode(as_plain(function)))
+                return Outcome(session.copy_of(function))
             action = "value"
         elif not callable(function) and not (self.is_variable and action == "figures"):
             self.stop(f"`{self.name}` is not a function. Was its name used for something else?")
@@ -165,7 +169,7 @@ class Step:
         return outcome.value
 
     def value(self) -> Any:
-        return self.result(self.call(draws=False))
+        return self.result(self.run("call"))
 
     def is_blank(self, outcome: Outcome) -> bool:
         left = outcome.placeholder
@@ -197,17 +201,6 @@ class Step:
 
     def fail(self, seen: dict[str, Any], message: str, general: str) -> NoReturn:
         fail(self.case, seen, with_call(self.case, message).strip(), general)
-
-    def refuse(self, reason: str, cause: Exception | None = None) -> NoReturn:
-        """For the test's author, while recording."""
-        raise CheckError(f"In {self.case.name or 'this test'}, {reason}") from cause
-
-
-OTHER_INPUT = (
-    "A large input of this test is not what it was when the test was recorded. Has a data file or "
-    "an earlier answer changed it?"
-)
-_REPLACE = "Replace it, or delete it."
 
 
 def not_attempted(name: str) -> str:

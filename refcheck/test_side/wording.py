@@ -4,9 +4,9 @@ import sys
 from types import FrameType
 from typing import Any, NamedTuple
 
-from ..calls.proxies import link_of
 from ..calls.source import is_refcheck
-from ..comparing.compare import show
+from ..values.showing import show
+from .proxies import link_of
 
 # A longer argument is named in the call, and shown beneath it.
 MAX_INLINE = 30

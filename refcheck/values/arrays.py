@@ -2,6 +2,7 @@
 
 import base64
 import datetime
+import functools
 import math
 import re
 import zlib
@@ -33,27 +34,38 @@ def unpack(packed: Any, limit: int) -> bytes:
     return zlib.decompressobj().decompress(base64.b64decode(packed["zlib"]), limit + 1)
 
 
+@functools.lru_cache(64)
+def _name_of(dtype: np.dtype[Any]) -> str:
+    if not DTYPE.fullmatch(dtype.str):
+        raise NotPlain(f"an array of {dtype}, which cannot be checked")
+    return dtype.kind if LETTERS.get(dtype.kind) == dtype.str else dtype.str
+
+
+@functools.lru_cache(64)
+def _dtype_of(name: str) -> np.dtype[Any]:
+    if not DTYPE.fullmatch(name := LETTERS.get(name, name)):
+        raise NotPlain("a malformed dtype")
+    return np.dtype(name)
+
+
 def encode_array(array: Array, binary: bool, spend: Spend) -> list[Any]:
-    spend(0, _size(array.shape, array.dtype))
-    if not DTYPE.fullmatch(array.dtype.str):
-        raise NotPlain(f"an array of {array.dtype}, which cannot be checked")
-    kind, flat = array.dtype.kind, array.ravel()
-    name = kind if LETTERS.get(kind) == array.dtype.str else array.dtype.str
+    dtype = array.dtype
+    spend(0, _size(array.shape, dtype))
+    name = _name_of(dtype)
     data: Any
-    if binary or kind not in LETTERS or flat.size > MAX_LISTED or array.dtype.char in "gG":
-        data = pack(flat.tobytes(), binary)
-    elif kind == "c" or not np.isfinite(flat).all():
-        data = [repr(number) for number in flat.tolist()]
+    if binary or dtype.kind not in LETTERS or array.size > MAX_LISTED or dtype.char in "gG":
+        data = pack(array.tobytes(), binary)
+    elif dtype.kind == "c" or not np.isfinite(array).all():
+        data = [repr(number) for number in array.ravel().tolist()]
     else:
-        data = flat.tolist()
+        data = array.ravel().tolist()
     return [name, list(array.shape), data]
 
 
 def decode_array(name: str, shape: list[int], data: Any, spend: Spend) -> Array:
-    name = LETTERS.get(name, name)
-    if not DTYPE.fullmatch(name):
-        raise NotPlain("a malformed dtype")
-    dtype = np.dtype(name)
+    dtype = _dtype_of(name)
+    if len(shape) > 64 or not set(map(type, shape)) <= {int} or min(shape, default=0) < 0:
+        raise NotPlain("a malformed shape")
     spend(0, size := _size(shape, dtype))
     if not isinstance(data, list):
         array = np.frombuffer(unpack(data, size), dtype).reshape(shape).copy()
@@ -68,10 +80,8 @@ def decode_array(name: str, shape: list[int], data: Any, spend: Spend) -> Array:
 
 
 def _size(shape: Any, dtype: np.dtype[Any]) -> int:
-    if len(shape) > 64 or not all(type(length) is int and length >= 0 for length in shape):
-        raise NotPlain("a malformed shape")
     # An empty array can still claim billions of rows, and narrow numbers are widened in use.
-    return math.prod(max(length, 1) for length in shape) * max(dtype.itemsize, 4)
+    return math.prod(filter(None, shape)) * max(dtype.itemsize, 4)
 
 
 def _is_shared(cell: object) -> bool:

@@ -22,7 +22,9 @@ MAX_DEPTH = 100
 MAX_ITEMS = 800_000
 MAX_BYTES = 96 << 20
 MAX_ROWS = 3_000_000
+MIN_GRID = 50
 TOO_LARGE = "a value too large or too deeply nested to check"
+_SIMPLEST = (int, float, str)
 Hook = Callable[[Any], Any]
 
 
@@ -37,7 +39,8 @@ class _Budget:
             raise NotPlain(TOO_LARGE)
 
     def spend_on(self, kind: ValueType, parts: Any) -> None:
-        self.spend(kind.cost, kind.size(parts) if kind.size else 0)
+        if kind.cost or kind.size:
+            self.spend(kind.cost, kind.size(parts) if kind.size else 0)
 
 
 def _within_rows(kind: ValueType, value: Any) -> Any:
@@ -47,24 +50,39 @@ def _within_rows(kind: ValueType, value: Any) -> Any:
 
 
 def encode(
-    value: object, *, binary: bool = False, exact: bool = False, default: Hook | None = None
+    value: object,
+    *,
+    binary: bool = False,
+    exact: bool = False,
+    default: Hook | None = None,
+    convert: Hook | None = None,
 ) -> Any:
     """JSON-ready data, or with `binary` arrays as bytes.
 
     With `exact`, NumPy's scalars keep their types, and an object that is not data raises
     `NotPlain`; otherwise it becomes `Opaque`. `default` is first asked for a plain value to stand
-    for such an object, which `decode` hands to `object_hook`. It declines with None.
+    for such an object, which `decode` hands to `object_hook`. It declines with None. `convert`
+    replaces each part before anything else is done with it.
     """
-    return _Encoder(binary, exact, default).visit(value, 0)
+    return _Encoder(binary, exact, default, convert).visit(value, 0)
 
 
 class _Encoder(_Budget):
-    def __init__(self, binary: bool, exact: bool, default: Hook | None) -> None:
+    def __init__(
+        self, binary: bool, exact: bool, default: Hook | None, convert: Hook | None
+    ) -> None:
         super().__init__()
-        self.binary, self.exact, self.default = binary, exact, default
+        self.binary, self.exact, self.default, self.convert = binary, exact, default, convert
 
     def visit(self, item: Any, depth: int) -> Any:
+        if self.convert:
+            item = self.convert(item)
         self.spend(1, len(item) if isinstance(item, str) else 0, depth)
+        # The parts of nearly every call, which the tests below would be slow to reach.
+        if type(item) is np.ndarray:
+            return self._array(item, depth)
+        if type(item) is tuple:
+            return {"tuple": [self.visit(part, depth + 1) for part in item]}
         if isinstance(item, np.generic):
             if item.dtype.kind in "Mm" or (self.exact and item.dtype.kind in "biufc"):
                 return self._typed(item, depth)
@@ -129,13 +147,15 @@ class _Encoder(_Budget):
 
 def _is_grid_of_floats(items: list[Any]) -> bool:
     """Long lists of floats, or of equal rows of them, travel many times faster as arrays."""
+    if not items or (len(items) <= MIN_GRID and type(items[0]) is not list):
+        return False
     cells: Iterable[Any] = items
     if set(map(type, items)) == {list} and len(set(map(len, items))) == 1:
         cells = itertools.chain.from_iterable(items)
         count = len(items) * len(items[0])
     else:
         count = len(items)
-    return 50 < count <= MAX_ITEMS and set(map(type, cells)) <= {float, np.float64}
+    return MIN_GRID < count <= MAX_ITEMS and set(map(type, cells)) <= {float, np.float64}
 
 
 def decode(data: object, *, object_hook: Hook | None = None) -> Any:
@@ -156,11 +176,13 @@ class _Decoder(_Budget):
 
     def visit(self, item: Any, depth: int) -> Any:
         self.spend(1, len(item) if type(item) is str else 0, depth)
-        if item is None or isinstance(item, bool | int | float | str):
-            return item
         if isinstance(item, list):
             return [self.visit(part, depth + 1) for part in item]
+        if item is None or isinstance(item, _SIMPLEST):
+            return item
         ((tag, data),) = item.items()
+        if tag == "tuple" and type(data) is list:
+            return tuple([self.visit(part, depth + 1) for part in data])
         if kind := BY_TAG.get(tag):
             self.items += 1
             parts = self.visit(data, depth + 1 if isinstance(data, dict) else depth)
@@ -207,7 +229,7 @@ class _Decoder(_Budget):
 
     def _structured(self, ndim: int, fields: dict[str, Any]) -> Any:
         (shape,) = {field.shape[:ndim] for field in fields.values()}
-        self.spend(math.prod(max(length, 1) for length in shape) * len(fields))
+        self.spend(math.prod(filter(None, shape)) * len(fields))
         array = np.empty(shape, [(name, f.dtype, f.shape[ndim:]) for name, f in fields.items()])
         for name, field in fields.items():
             array[name] = field

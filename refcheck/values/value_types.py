@@ -209,9 +209,10 @@ TYPES = [
               lambda array: array.view(np.matrix), np.asarray),
     ValueType("dtype", "numpy.dtype pandas.ExtensionDtype", "a dtype", str,
               lambda name: pandas().api.types.pandas_dtype(name[:100]), _dtype, str, cost=20),
-    ValueType("sparse", "scipy._spbase", "a sparse matrix", sparse_values.parts,
-              sparse_values.build, sparse_values.entries, cost=200, size=sparse_values.size,
-              is_strict=True),
+    # A `dok_array` is a dict before it is a `sparray`.
+    ValueType("sparse", "scipy.sparray scipy.spmatrix scipy.dok_array", "a sparse matrix",
+              sparse_values.parts, sparse_values.build, sparse_values.entries, cost=200,
+              size=sparse_values.size, is_strict=True),
 
     ValueType("pandas.DataFrame", "pandas.DataFrame", "a table", pandas_values.frame_parts,
               pandas_values.build_frame, pandas_values.table, cost=200,

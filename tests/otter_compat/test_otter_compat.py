@@ -45,7 +45,7 @@ def test_no_other_module_imports_otter():
                     assert not ("import" in ast.unparse(function) and name == "otter"), path
                 case ast.Constant(str(text)) if re.fullmatch(r"otter(\.[a-z_]+)+", text):
                     # Refcheck runs without our package, and may look for a module of otter's.
-                    assert ROOT / "refcheck" in path.parents and pkgutil.resolve_name(text), path
+                    assert path.name == "otter_internals.py" and pkgutil.resolve_name(text), path
 
 
 def test_test_files_load_without_otters_slow_parts():

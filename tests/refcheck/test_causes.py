@@ -85,7 +85,7 @@ def test_a_hidden_test_says_nothing_of_its_case_or_in_the_students_words(make_ch
         ("expect(f(), 'No.')", "return 1", "raise ImportError('scipy')"),
         ("expect(f(), 'No.')", "return 1", "open('/absent')"),
         ("expect(f(), 'No.')", "return 1", "raise SystemExit"),
-        ("expect(f(), 'No.')", "return 1", "import refcheck; raise refcheck.records.CheckError"),
+        ("expect(f(), 'No.')", "return 1", "import refcheck.records as r; raise r.CheckError"),
         ("expect(f(), 'No.')", "return 1", "import refcheck; raise refcheck.CheckFailed"),
         ("expect(f(), 'No.')", "return 1", "raise ExceptionGroup('all', [OSError()])"),
         ("expect(open(f()).read(), 'No.')", "return np.__file__", "return 'absent'"),

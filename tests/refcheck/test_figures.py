@@ -1,8 +1,6 @@
 """Right and wrong drawings, by matplotlib, pandas and seaborn, judged against each other."""
 
 import functools
-import importlib.util
-import sys
 import time
 import warnings
 
@@ -11,11 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import seaborn as sns
-from support import ROOT
 
 import refcheck
 from refcheck import records
-from refcheck.figures import finding as figures
+from refcheck.figures import finding
 from refcheck.values import plain
 
 plt.switch_backend("agg")
@@ -318,16 +315,6 @@ def test_nothing_is_rendered(monkeypatch):
     assert not message(known, drawing("m.plot.barh(); plt.show()"))
 
 
-@pytest.fixture
-def released_figures(monkeypatch):
-    """The module with which the released version read figures."""
-    path = ROOT / "tests/fixtures/v1/student_release/hw/refcheck/__init__.py"
-    spec = importlib.util.spec_from_file_location("released", path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setitem(sys.modules, "released", importlib.util.module_from_spec(spec))
-    return importlib.import_module("released.figures")
-
-
 @pytest.mark.parametrize(
     "code",
     [
@@ -338,11 +325,11 @@ def released_figures(monkeypatch):
         "plt.subplot(211).hist(d.z); plt.subplot(212).plot(d.x, {})",
     ],
 )
-def test_records_of_the_released_version_still_grade(code, released_figures):
+def test_records_of_the_released_version_still_grade(code, released):
     right, wrong = drawing(code.format("d.y")), drawing(code.format("d.z"))
     step = {
         "arguments": plain.encode(((), {})),
-        "expected": plain.encode(released_figures.drawn_by(right)[0]),
+        "expected": plain.encode(released.figures.drawn_by(right)[0]),
     }
     known = {"cases": {"test": [step]}, "mistakes": {}}
     assert not message(known, right)
@@ -376,7 +363,7 @@ def crowd(count):
 )
 def test_malformed_or_huge_panels_fail_the_test_quickly(make, monkeypatch):
     known = recorded("plt.plot(np.outer(i, w)); plt.scatter(0 * w, w)")
-    monkeypatch.setattr(figures, "drawn_by", lambda draw: make())
+    monkeypatch.setattr(finding, "drawn_by", lambda draw: make())
     start = time.process_time()
     assert message(known, drawing("pass"))
     assert time.process_time() - start < 5

@@ -14,9 +14,11 @@ from value_support import record, replay, stored
 import refcheck
 from autograder.authoring.build import recording
 from refcheck.calls.messages import as_plain
-from refcheck.comparing.compare import Tolerance, difference, rounded, show
+from refcheck.comparing.compare import difference
+from refcheck.comparing.differences import Tolerance
 from refcheck.hints.evidence import Output
 from refcheck.values import plain
+from refcheck.values.showing import rounded, show
 
 RNG, ROWS = np.random.default_rng(0), 30_000
 TABLE = pd.DataFrame(

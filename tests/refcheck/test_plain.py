@@ -13,8 +13,10 @@ from hypothesis.extra import numpy as arrays
 
 from autograder.engine import call_protocol, protocol
 from refcheck.calls.messages import CallResult
-from refcheck.comparing.compare import Tolerance, difference, show
+from refcheck.comparing.compare import difference
+from refcheck.comparing.differences import Tolerance
 from refcheck.values import plain
+from refcheck.values.showing import show
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)

@@ -6,7 +6,8 @@ import pytest
 
 import refcheck
 from refcheck import records
-from refcheck.comparing.compare import Tolerance, difference
+from refcheck.comparing.compare import difference
+from refcheck.comparing.differences import Tolerance
 
 plt.switch_backend("agg")
 VECTOR = np.array([1.25, -2.5, 4.0])

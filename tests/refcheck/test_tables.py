@@ -10,7 +10,8 @@ import pytest
 from datascience import Table
 from value_support import refusal, verdict
 
-from refcheck.comparing.compare import Tolerance, difference
+from refcheck.comparing.compare import difference
+from refcheck.comparing.differences import Tolerance
 
 TRIPS = pd.DataFrame(
     {

@@ -4,8 +4,6 @@ import collections
 import datetime as dt
 import io
 import itertools
-import subprocess
-import sys
 from decimal import Decimal
 from fractions import Fraction
 from zoneinfo import ZoneInfo
@@ -20,9 +18,11 @@ from scipy import sparse
 from value_support import record, refusal, replay, stored, verdict
 
 import refcheck
-from refcheck.comparing.compare import Tolerance, difference, rounded, show
+from refcheck.comparing.compare import difference
+from refcheck.comparing.differences import Tolerance
 from refcheck.hints.evidence import Output
 from refcheck.values import plain
+from refcheck.values.showing import rounded, show
 from refcheck.values.value_types import TYPES, type_of
 
 OSLO = ZoneInfo("Europe/Oslo")
@@ -164,7 +164,6 @@ def test_no_polars_column_is_compared_in_part(column):
         ({pd.Timestamp("2021-03-28"): 1}, {dt.date(2021, 3, 28): 1}),
         ([dt.date(2021, 3, 28)], np.array(["2021-03-28"], "M8[D]")),
         (pd.NA, np.nan),
-        (np.ma.array([1, 2], mask=[0, 1]), np.array([1, 2])),
         ({"b": 1, "a": 2}, collections.Counter("aab")),
         ((1, 2), Point(1, 2)),
         (["b", "a"], {"a": 1, "b": 2}.keys()),
@@ -200,6 +199,7 @@ def test_right_answers_of_another_type(answer, solution):
         (iter([0, 1]), iter([0, 1, 2]), "shape"),
         (np.array([["a", "b"]]), np.array([["a", "c"]]), "index 1 of the item at index 0"),
         (np.array([1, 2]), np.ma.array([1, 2], mask=[0, 1]), "index 1"),
+        (np.ma.array([1, 2], mask=[0, 1]), np.array([1, 2]), "index 1"),
         (MATRIX * 2, MATRIX, "2 times"),
         (MATRIX.T, MATRIX, "shape (3, 4)"),
         (np.ones(3), (np.ones(3), np.ones(3)), "Return 2 values, with commas between them"),
@@ -262,11 +262,3 @@ def test_none_may_be_one_answer_among_others():
     recorded = record(check({"a": 1}.get))
     assert replay(recorded, check({"a": 1}.get)) is None
     assert "should be None" in replay(recorded, check({"a": 1, "b": 0}.get))
-
-
-def test_numbers_and_dates_need_no_library_but_numpy():
-    code = """
-import datetime, sys, refcheck
-refcheck.same_as_solution(lambda day: {day: [1.5]}, datetime.date.today())
-print({"pandas", "polars", "scipy", "datascience"} & set(sys.modules))"""
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

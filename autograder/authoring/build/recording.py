@@ -13,7 +13,7 @@ from autograder.gradescope.package import refcheck_files
 from autograder.model.bundle import RECORDS
 from refcheck import records
 from refcheck.comparing import sketches
-from refcheck.comparing.compare import Tolerance
+from refcheck.comparing.differences import Tolerance
 from refcheck.values import plain
 
 # By question, in the format that refcheck/records.py describes.

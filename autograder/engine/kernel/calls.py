@@ -5,7 +5,7 @@ from typing import Any
 
 from autograder.engine.call_protocol import decode_request, encode
 from refcheck.calls.messages import Call, CallResult
-from refcheck.student_side.host import Host
+from refcheck.student_side.host import Host, load_all
 
 
 class CallServer:
@@ -16,6 +16,8 @@ class CallServer:
     ) -> None:
         self.find, self.on_error = find, on_error
         self._host = Host(find, on_error)
+        # Later, an import of refcheck would get the notebook's copy.
+        load_all()
 
     def answer(self, body: bytes, exchange: Callable[[bytes], bytes]) -> bytes:
         """`exchange` sends an interim reply, and returns the supervisor's next request."""

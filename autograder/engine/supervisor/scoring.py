@@ -7,8 +7,8 @@ from autograder.engine.protocol import Lack
 from autograder.engine.supervisor.hints import by_test
 from autograder.engine.supervisor.suite import Question, Test
 from autograder.model.results import CaseResult, FailureKind, QuestionResult
-from refcheck.comparing.compare import rounded
 from refcheck.records import Trial
+from refcheck.values.showing import rounded
 
 ONLY_PUBLIC_HINT = (
     "Every public test passes but no hidden one does. Read the question again for what the public "

@@ -1,8 +1,11 @@
-"""Adds a hint to otter's own results, once all of a question's tests have run."""
+"""The undocumented parts of otter that a check under stock otter relies on."""
 
+import sys
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
+_TEST_FILES = "otter.test_files.exception_test"
 # Gives the hint, from whether each test passed.
 Hinter = Callable[[Mapping[str, bool]], str]
 
@@ -26,5 +29,14 @@ class _Results(list[Any]):
             min(failed, key=lambda each: each.test_case.hidden).message += f"\nHint: {hint}"
 
 
-def hint_after_last_test(test_file: Any, hinter: Hinter) -> None:
-    test_file.test_case_results = _Results(test_file, hinter)
+def hint_after_last_test(hinter: Hinter) -> None:
+    """Adds a hint to the results of the test file that otter is running, if it is running one."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_code.co_name == "run" and frame.f_globals.get("__name__") == _TEST_FILES:
+            test_file = frame.f_locals["self"]
+            test_file.test_case_results = _Results(test_file, hinter)
+            return
+
+
+def wrap_test(test_case: Any, wrap: Callable[[Any], Any]) -> None:
+    test_case.test_func = wrap(test_case.test_func)

@@ -12,40 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from ..calls.messages import ClassInfo
+from ..calls.operators import ARITHMETIC, OPTIONAL, WRITTEN
 from ..records import CheckError
 from ..values.plain import NotPlain
-from .messages import ClassInfo
 
 MAX_CLASSES, MAX_OBJECTS, MAX_BASES = 1000, 200_000, 20
-_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "matmul": "@", "truediv": "/", "floordiv": "//"}
-_SYMBOLS |= {"mod": "%", "pow": "**", "and": "&", "or": "|", "xor": "^"}
-_SYMBOLS |= {"lshift": "<<", "rshift": ">>"}
-_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_FUNCTIONS: tuple[str, ...] = (
-    "repr",
-    "str",
-    "format",
-    "hash",
-    "bool",
-    "abs",
-    "round",
-    "reversed",
-    "dir",
-)
-_FUNCTIONS += ("divmod", "copy", "signature")
-_OPTIONAL_FUNCTIONS = ("len", "iter", "next", "int", "float", "complex", "index")
-# How each operation is written, with its operands in the order of its function in `operator`.
-WRITTEN = {
-    **{name: f"{{0}} {symbol} {{1}}" for name, symbol in (_SYMBOLS | _COMPARISONS).items()},
-    **{f"i{name}": f"{{0}} {symbol}= {{1}}" for name, symbol in _SYMBOLS.items()},
-    **{name: f"{name}({{0}})" for name in (*_FUNCTIONS, *_OPTIONAL_FUNCTIONS)},
-    **{"neg": "-{0}", "pos": "+{0}", "invert": "~{0}", "contains": "{1} in {0}"},
-    **{"getitem": "{0}[{1}]", "setitem": "{0}[{1}] = {2}", "delitem": "del {0}[{1}]"},
-    **{"getattr": "{0}.{1}", "setattr": "{0}.{1} = {2}", "delattr": "del {0}.{1}"},
-    **{"deepcopy": "deepcopy({0})", "enter": "{0}", "exit": "with {0}"},
-}
-# Python and NumPy act on whether a class has these, so a mirror has only those of its original.
-OPTIONAL = ("call", "getitem", "enter", "exit", *_OPTIONAL_FUNCTIONS)
 _OF_AN_ERROR = {"__traceback__", "__cause__", "__context__", "__suppress_context__", "__notes__"}
 _OF_A_CLASS = {"__mro__", "__bases__", "__dict__", "__name__", "__qualname__", "__module__"}
 _OF_A_CLASS |= {"__class__", "__subclasses__", "__hash__", "__copy__", "mro"}
@@ -129,7 +101,7 @@ class Proxy:
 
 for _name in WRITTEN.keys() - {*OPTIONAL, "getattr", "setattr", "signature", "deepcopy"}:
     setattr(Proxy, f"__{_name}__", _forward(_name))
-for _name in _SYMBOLS:
+for _name in ARITHMETIC:
     setattr(Proxy, f"__r{_name}__", _forward(_name, reflected=True))
 
 
