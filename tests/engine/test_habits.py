@@ -237,6 +237,7 @@ def test_a_reference_check_is_not_tried_until_it_passes(ols):
         "given.read()",
         "open('extra', 'w')",
         "random.random()",
+        "import matplotlib.pyplot as plt; plt.plot([1]); plt.gcf().canvas.draw()\n" + CHECK,
     ],
 )
 def test_hidden_tests_meet_the_state_of_the_check_in_the_same_run(grade, starts, later):
@@ -268,6 +269,7 @@ def test_hidden_tests_meet_the_state_of_the_check_in_the_same_run(grade, starts,
             "pool.terminate()",
         ),
         ("def six(): return len(open('data.py').read())", "open('data.py', 'w').close()"),
+        ("def six(): return open('/proc/self/status').read() and 6", "pass"),
     ],
 )
 def test_a_state_that_no_fork_holds_is_reached_in_a_second_run(grade, starts, answer, later):

@@ -61,5 +61,7 @@ class SavedFiles:
             elif now.get(path) != facts:
                 return False
         for descriptor, position in self._positions.items():
-            os.lseek(descriptor, position, os.SEEK_SET)
+            # Matplotlib closes its fonts in every fork.
+            with contextlib.suppress(OSError):
+                os.lseek(descriptor, position, os.SEEK_SET)
         return True

@@ -83,6 +83,7 @@ class KeptStates:
         """Those whose state was lost keep waiting, for another run of the notebook."""
         session = self._session
         self._run(self._current, runner)
+        runner.is_in_snapshot = True
         # Latest first, since a snapshot can wake only those that were taken before it.
         for pid in dict.fromkeys(each.snapshot for each in reversed(self.tests)):
             if pid and pid in session.watchdog.snapshots:

@@ -39,6 +39,7 @@ class TestRunner:
         self._session, self._retries, self._suite = session, retries, suite
         self._limits, self._seed = limits, seed
         self._lack: protocol.Lack | None = None
+        self.is_in_snapshot = False
 
     def run(
         self, score: QuestionScore, indices: Iterable[int], check: RunStep, *, hidden: bool = False
@@ -66,6 +67,10 @@ class TestRunner:
                 verdict, first = self._run_ordinary_test(score, index, first, hidden), False
             if step == self._retries.on_trial:
                 self._retries.end_trial(finished=True)
+            # Only the notebook's own process may read its /proc folder. The verdict is not looked
+            # at, so that claiming this gives no second guess.
+            if self.is_in_snapshot and self._lack and self._lack.name.startswith("/proc/"):
+                return
             if test.hidden == hidden:
                 score.verdicts[index] = (
                     verdict if verdict.passed else replace(verdict, lack=self._lack)
