@@ -27,7 +27,7 @@ from autograder.engine.seeding import (
     seed_global_generators,
     seed_new_generators,
 )
-from autograder.otter_compat.loading import import_module, replace_notebook_class
+from autograder.otter_compat.loading import TEST_FILES, import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
 from autograder.otter_compat.watching import watching
 from refcheck.calls.messages import clip, describe
@@ -74,10 +74,12 @@ class Kernel:
         # A notebook that imports or patches refcheck gets a copy of its own.
         for name in [name for name in sys.modules if name.partition(".")[0] == "refcheck"]:
             del sys.modules[name]
-        # The first cell and the first plot load more modules, so run them once for all forks.
+        # The first cell, plot and doctest load more modules, so run them once for all forks.
         before = dict(self.names)
         first = _FIRST_PLOT if "matplotlib.pyplot" in sys.modules else "pass"
         self.shell.run(first, CellProgress((), set(), lambda *statement: None))
+        if TEST_FILES in sys.modules:
+            run_doctest("first", ">>> 1\n1", {})
         self.names.clear()
         # Otter's own cells leave these two behind, and notebooks come to rely on that.
         self.names.update(before, sys=sys, logging=logging)
