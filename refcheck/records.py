@@ -94,7 +94,7 @@ class Trial:
 
 
 def _arguments(outputs: dict[str, Output]) -> tuple[Any, ...]:
-    """Those of the latest calls, any of which an object's attribute may merely repeat."""
+    """The latest calls' arguments. An attribute that only repeats one proves no mistake."""
     latest = islice(reversed(outputs.items()), MAX_OUTPUTS)
     return tuple(each for key, call in latest if key.isdigit() for each in call.arguments or ())
 

@@ -42,13 +42,13 @@ def run_test(test: Test, case: Case, channel: Channel, released: Released) -> No
     arguments: dict[str, Any] = {}
     with records.running(case), using(session):
         try:
-            arguments, missing = session.fetch(list(inspect.signature(test).parameters))
+            arguments, missing = session.fetch(_parameters(test))
             for name, value in arguments.items():
                 if not callable(value):
                     case.observe(Output(session.inert(value)), name)
             test(**arguments)
         except Exception as error:
-            if not link_of(error) and _is_ours(error, test, case):
+            if not link_of(error) and _is_graders_fault(error, test, case):
                 raise
             try:
                 for name, facts in missing.items():
@@ -69,8 +69,13 @@ def run_test(test: Test, case: Case, channel: Channel, released: Released) -> No
     case.trial.failures[case.name] = None
 
 
+@functools.lru_cache(1024)
+def _parameters(test: Test) -> tuple[str, ...]:
+    return tuple(inspect.signature(test).parameters)
+
+
 def _copy_outputs(session: Session) -> None:
-    """Hints read them later, but changed arguments may by now hold themselves or one another."""
+    """Makes them plain data for hints, since changed arguments may contain themselves."""
 
     def copy(value: Any) -> Any:
         return plain.decode(as_plain(value))
@@ -81,8 +86,7 @@ def _copy_outputs(session: Session) -> None:
         outputs[key] = replace(output, value=copy(output.value), arguments=arguments)
 
 
-def _is_ours(error: Exception, test: Test, case: Case) -> bool:
-    """Whether no answer can be what caused it."""
+def _is_graders_fault(error: Exception, test: Test, case: Case) -> bool:
     known = case.trial.records
     if case.trial.recording:
         return isinstance(error, CheckError | ImportError | OSError)
@@ -92,10 +96,11 @@ def _is_ours(error: Exception, test: Test, case: Case) -> bool:
         # Any file that is named by a relative path came with the bundle.
         path = str(error.filename)
         return os.path.isabs(path) and path in test.__code__.co_consts
+    if not isinstance(error, ImportError):
+        return False
     # A library may import another for the sake of a student's value, but the test does not.
     own = [t for t in _entries(error) if not _is_library_frame(t)][-1:]
-    is_import = any(_instruction(entry).opname.startswith("IMPORT_") for entry in own)
-    return is_import and isinstance(error, ImportError)
+    return any(_instruction(entry).opname.startswith("IMPORT_") for entry in own)
 
 
 def _entries(error: BaseException) -> list[TracebackType]:

@@ -39,7 +39,7 @@ def is_by_reference(value: Any) -> bool:
 
 
 def is_iterator(value: Any) -> bool:
-    """One is read only as far as it is used, since it may have no end."""
+    """An iterator may have no end, so it is passed by reference and read only as it is used."""
     kind: type = type(value)
     return type_of(kind) is BY_TAG["iterator"] and kind is not Items
 

@@ -14,7 +14,7 @@ from ..hints.evidence import Output
 from ..test_side.step import Step
 
 UNREADABLE = "The figure holds too much to check, or data that cannot be read."
-# These are never compared. Only the records of version 1 have a title.
+# These are never compared. A recorded panel with a title is therefore of version 1.
 _NOT_RECORDED = ("drawn_points", "drawn_lines", "texts", *CAPTIONS)
 _ADVICE = {
     SEABORN_ERROR_BARS: "Pass `errorbar=None`, and give matplotlib your own as `yerr`.",
@@ -54,7 +54,7 @@ def same_figure_as_solution(
         found = figure_difference(panels, parse_all([expected])[0], tolerance)
     if found:
         step.fail({"unmet": found.general}, found.detail, found.general)
-    # The right data tells nothing of why a later step fails.
+    # A figure that passed is no evidence of which mistake fails a later step.
     step.case.observe(Output(None))
     return [panel.for_tests() for panel in panels]
 

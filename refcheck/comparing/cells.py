@@ -131,8 +131,8 @@ def _describe(cell: Any, hash_text: Hash, levels: int) -> tuple[int, int | float
         inner, number, _ = _describe(item, hash_text, levels - 1)
         key += inner * weight
         terms.append(abs(number) * (weight**0.5 / (2 * len(items)) ** 1.5))
-    is_whole = isinstance(form, Scalar) and not form.parts
-    return key & MASK, math.fsum(terms) if terms else 0, not is_whole
+    is_complete = isinstance(form, Scalar) and not form.parts
+    return key & MASK, math.fsum(terms) if terms else 0, not is_complete
 
 
 def as_float(number: Any) -> float:

@@ -178,7 +178,7 @@ def _dict_difference(
     if len(got) != len(wanted) or found.keys() != keys.keys():
         missing = [key for name, key in keys.items() if name not in found and key not in got]
         extra = [key for name, key in found.items() if name not in keys]
-        detail = _surplus("key", len(got), len(wanted), missing, extra)
+        detail = _missing_and_extra("key", len(got), len(wanted), missing, extra)
         return Difference("The result has the wrong keys.", detail)
     for name, key in keys.items():
         if inner := _difference(got[found[name]], wanted[key], tolerance):
@@ -198,7 +198,9 @@ def _key(key: Any) -> Any:
     return form if isinstance(form, Scalar) else key
 
 
-def _surplus(noun: str, got: int, wanted: int, missing: list[Any], extra: list[Any]) -> str:
+def _missing_and_extra(
+    noun: str, got: int, wanted: int, missing: list[Any], extra: list[Any]
+) -> str:
     faults = [f"should have {count(wanted, noun)}, not {got:,}"] if got != wanted else []
     for verb, items in ("lacks", missing), ("should not have", extra):
         if items:
@@ -215,7 +217,7 @@ def _members_difference(got: Column, wanted: Column, tolerance: Tolerance) -> Di
             return None
         extra = [got.cell(row) for row in left[left < len(got)][:20]]
         missing = [wanted.cell(row - len(got)) for row in left[left >= len(got)][:20]]
-    detail = _surplus("item", len(got), len(wanted), missing, extra)
+    detail = _missing_and_extra("item", len(got), len(wanted), missing, extra)
     return Difference("The result has the wrong items.", detail)
 
 

@@ -28,7 +28,7 @@ class ColumnPair:
         self.got, self.wanted, self.tolerance, self.differ = got, wanted, tolerance, differ
         first, second = cells.read(got), cells.read(wanted)
         keys = np.concatenate([first.keys, second.keys])
-        self.nested = _thin(np.concatenate([first.nested, second.nested]))
+        self.nested = _without_stored_zeros(np.concatenate([first.nested, second.nested]))
         self.has_nested = bool(self.nested.any())
         self.numbers: Array | None = None
         if second.numbers.dtype.kind == "f":
@@ -37,7 +37,7 @@ class ColumnPair:
         elif first.numbers.any() or second.numbers.any():
             for part, own in zip(np.split(keys, [len(got)]), (first, second), strict=True):
                 part += integer_keys(own.numbers, tolerance)
-        self.keys = _thin(keys)
+        self.keys = _without_stored_zeros(keys)
 
     def same(self, got: Any, wanted: Any) -> Array:
         """For each pair of rows, whether their cells match. Rows are arrays or slices."""
@@ -72,7 +72,7 @@ class ColumnPair:
         return self.same(slice(0, len(self.got)), slice(len(self.got), None))
 
 
-def _thin(array: Array) -> Array:
+def _without_stored_zeros(array: Array) -> Array:
     """The same array, which takes no memory if it is all zeros."""
     return array if array.any() else np.broadcast_to(array.dtype.type(0), array.shape)
 

@@ -52,7 +52,9 @@ def match_fields(got: Table, wanted: Table) -> list[Field] | Difference:
     extra = [field for field in fields if field not in taken]
     spare = [Field(None, got.row_numbers, "index")] if got.row_numbers is not None else []
     for place, field in enumerate(wanted.fields):
-        if place not in found and (field.name is None or field.role != "column" or _is_made(field)):
+        if place not in found and (
+            field.name is None or field.role != "column" or _is_default_name(field)
+        ):
             for source in extra, spare:
                 if other := next((each for each in source if _stands_for(each, field)), None):
                     source.remove(found.setdefault(place, other))
@@ -69,7 +71,7 @@ def match_fields(got: Table, wanted: Table) -> list[Field] | Difference:
     return Difference(WRONG_COLUMNS, detail)
 
 
-def _is_made(field: Field) -> bool:
+def _is_default_name(field: Field) -> bool:
     """Whether `reset_index` gives this name to something that had none."""
     return bool(re.fullmatch(r"index|level_\d+|0", label(field.name)))
 
@@ -158,7 +160,7 @@ def _explain(
             opening += "they are paired wrongly or stand under the wrong label."
         # Rows that agree in the other columns are listed in the same order.
         right = [pair for place, pair in enumerate(pairs) if place not in wrong]
-        extra = _in_step(right if wrong else pairs[:1], extra, missing)
+        extra = _lined_up(right if wrong else pairs[:1], extra, missing)
         first = sorted({0, *wrong})
     places = range(len(pairs))
     order = [*first, *sorted(set(places) - set(first))] if len(pairs) > MAX_NAMES else places
@@ -170,7 +172,7 @@ def _explain(
         if len(rows):
             lines.append(_listed(title, [own[place] for place in order], rows - start))
             if start or not len(missing):
-                lines += _shared(pairs, own, rows, start)
+                lines += _common_values(pairs, own, rows, start)
     return Difference(general, "\n".join(lines), shows_values=True)
 
 
@@ -185,7 +187,7 @@ def _differs(pair: ColumnPair, extra: Array, missing: Array) -> bool:
     return not pair.same(*sides).all()
 
 
-def _in_step(pairs: list[ColumnPair], extra: Array, missing: Array) -> Array:
+def _lined_up(pairs: list[ColumnPair], extra: Array, missing: Array) -> Array:
     """`extra`, each in the place of the row of `missing` that has the same keys."""
     found = np.empty_like(extra)
     ranks = [np.argsort(row_keys(pairs, rows), kind="stable") for rows in (missing, extra)]
@@ -197,7 +199,9 @@ def _listed(title: str, fields: list[Field], rows: Array) -> str:
     return f"{title}\n{textwrap.indent(show_rows(fields, rows, len(rows)), '  ')}"
 
 
-def _shared(pairs: list[ColumnPair], fields: list[Field], rows: Array, start: int) -> list[str]:
+def _common_values(
+    pairs: list[ColumnPair], fields: list[Field], rows: Array, start: int
+) -> list[str]:
     """What these rows have in common that sets them apart from some others."""
     traits = []
     for pair, field in zip(pairs, fields, strict=True):

@@ -54,8 +54,8 @@ def drawn_by(draw: Callable[[], object]) -> list[PlainFigure]:
 
 def held_by(value: Any) -> list[PlainFigure]:
     """As `drawn_by`, for a figure, a seaborn grid, axes, or what a plotting call returned."""
-    held = set(axes_in(value))
-    figures = dict.fromkeys(axes.figure.figure for axes in axes_in(value))
+    held = _axes_in(value)
+    figures = dict.fromkeys(axes.figure.figure for axes in held)
     places = {(axes.figure.figure, axes.bbox.bounds) for axes in held}
     # Twin axes come along.
     found = (
@@ -65,7 +65,7 @@ def held_by(value: Any) -> list[PlainFigure]:
     return [panels for panels in found if panels]
 
 
-def axes_in(value: Any, depth: int = 3) -> list[Any]:
+def _axes_in(value: Any, depth: int = 3) -> list[Any]:
     if "matplotlib.figure" not in sys.modules or depth < 0:
         return []
     from matplotlib.artist import Artist
@@ -81,7 +81,7 @@ def axes_in(value: Any, depth: int = 3) -> list[Any]:
     elif isinstance(value, np.ndarray) and value.dtype == object:
         value = list(value.flat)
     parts = value if isinstance(value, list | tuple) else ()
-    return [axes for part in parts for axes in axes_in(part, depth - 1)]
+    return [axes for part in parts for axes in _axes_in(part, depth - 1)]
 
 
 def _read(all_axes: list[Any]) -> PlainFigure:

@@ -139,14 +139,16 @@ class Host:
 
         def stand_in(part: Any) -> StandIn | None:
             shared = self._shared.stand_in(part) if shares else None
-            return shared or (self._reference(part) if keeps and is_by_reference(part) else None)
+            return shared or (
+                self._reference(part) if allows_objects and is_by_reference(part) else None
+            )
 
         def default(part: Any) -> Any:
             if isinstance(part, StandIn):
                 return part.description
-            return self._reference(part).description if keeps else None
+            return self._reference(part).description if allows_objects else None
 
-        keeps = form == "objects"
+        allows_objects = form == "objects"
         try:
             return as_plain(substituted(value, stand_in), default)
         except plain.NotPlain as error:

@@ -160,7 +160,7 @@ class _Code:
 
     def _reach(self, caller: Any, use: _Use) -> None:
         self.uses.append(use)
-        # To name a class is not to call each of its special methods.
+        # Naming a class does not call its special methods, and so is no recursion.
         is_call = not isinstance(use.thing, type) and callable(use.thing)
         for part in self._unpack(use.thing):
             self.uses.append(_Use(part, "", use.function, use.line))
@@ -207,7 +207,7 @@ class _Code:
                 self._attributes.append(
                     (None if is_super else caller, _Use(node.attr, "", name, line))
                 )
-            # A type hint is no use of the type.
+            # A type hint does not count as using the type.
             hint = getattr(node, "annotation", None)
             pending += reversed([each for each in ast.iter_child_nodes(node) if each is not hint])
 

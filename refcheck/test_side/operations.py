@@ -45,13 +45,13 @@ def _operation(session: Session, name: str, operands: tuple[Any, ...]) -> Outcom
         operands = operands[0], operands[1], operands[2], None
     outcome = session.call("operate", None, operands, options=(name,), key=key)
     if sys._getframe(3).f_globals.get("__name__") == "reprlib":
-        return outcome  # A message is being written, and is about the call before.
+        return outcome  # Showing an object in a message must not replace the call that failed.
     wording = Wording(session.latest)
     labels = [wording.operand(each) for each in operands]
     if is_attribute:
         labels[1] = operands[1]
     label = clip(WRITTEN[name].format(*labels), 200)
-    # That a loop has ended is no news.
+    # After a loop, a failure should still name the last item and not the `next` that ended it.
     if not (outcome.raised and "StopIteration" in outcome.raised.kinds):
         session.case.call, session.case.inputs = label, {}
         if name == "iter" or " {1}" in WRITTEN[name]:

@@ -122,7 +122,7 @@ class Session:
         form = self._form(key)
         reply = self._ask(Call(action, arguments, form, new, changes))
         if self._is_receiving:
-            # To put an object into a dict, or to show it, takes a call that must disturb nothing.
+            # This call hashes or shows an object of an outer reply, and must change no state.
             return Outcome(self._value(reply, key), reply.raised)
         self._is_receiving = True
         try:
@@ -228,7 +228,7 @@ class Session:
     def _decode(self, data: Any, key: str, also: Callable[[Any], bool] | None = None) -> Any:
         """An object counts as one only where the solution gave one, so none can pose as data.
 
-        `also` tells those that count anyway.
+        `also` says which objects count regardless.
         """
 
         def resolve(description: Any) -> Any:

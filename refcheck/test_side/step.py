@@ -57,7 +57,7 @@ class Step:
         self._use(args, kwargs)
 
     def name_of(self, value: Any) -> str:
-        """One such as `make(3).run` would show a hidden case's arguments."""
+        """A hidden case gives only plain names, as `make(3).run` would show its arguments."""
         name = self._wording.name(value)
         is_secret = self.case.hidden and not self.case.trial.recording and not name.isidentifier()
         return "the answer" if is_secret else name

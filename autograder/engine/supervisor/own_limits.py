@@ -1,6 +1,8 @@
 """Bounds what a student's values can cost the supervisor, as a test's code works on them."""
 
 import contextlib
+import functools
+import os
 import signal
 import sys
 import threading
@@ -20,6 +22,7 @@ MARGIN = 3
 MAX_GROWTH = 1 << 30
 # Memory is measured each time that this much has been received.
 MEASURE_BYTES = 1 << 16
+_process = functools.cache(psutil.Process)
 
 
 class OwnLimits:
@@ -36,7 +39,7 @@ class OwnLimits:
         """A test may keep all that an endless generator gives."""
         self._unmeasured += size
         if self._unmeasured > MEASURE_BYTES:
-            self._unmeasured, resident = 0, psutil.Process().memory_info().rss
+            self._unmeasured, resident = 0, _process(os.getpid()).memory_info().rss
             self._resident = self._resident or resident
             if resident > self._resident + MAX_GROWTH:
                 raise ProcessStopped(FailureKind.MEMORY)
@@ -72,7 +75,7 @@ class OwnLimits:
             return
         import resource
 
-        self._data = self._data or psutil.Process().memory_info().data
+        self._data = self._data or _process(os.getpid()).memory_info().data
         earlier = resource.getrlimit(resource.RLIMIT_DATA)
         set_already = [limit for limit in earlier if limit != resource.RLIM_INFINITY]
         limit = min([self._data + MAX_GROWTH, *set_already])
