@@ -8,8 +8,9 @@ from autograder.cli import options
 @click.command("build", short_help="Turn source notebooks into releases and bundles.")
 @options.sources
 @click.option("--check", is_flag=True, help="Write nothing, and fail if a release is stale.")
+@options.jobs
 @options.timeout(help="Seconds for each of the solution's cells and tests.  [default: 120]")
-def command(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
+def command(names: tuple[str, ...], check: bool, jobs: int | None, timeout: float | None) -> None:
     """Write student_release/NAME/ and bundles/NAME.zip for each assignment.
 
     NAME is an assignment of this course, and PATH any otter source notebook. Without either, the
@@ -23,7 +24,8 @@ def command(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
 
     def show(assignment: Assignment) -> None:
         source, written = assignment.source, assignment.bundle.manifest.written
-        points = f"{sum(each.possible for each in assignment.untouched):g} points autograded"
+        total = f"{sum(each.possible for each in assignment.untouched):g}"
+        points = f"{total} {'point' if total == '1' else 'points'} autograded"
         if written:
             points += f", {sum(each.points for each in written):g} written"
         release = source.release.relative_to(source.course)
@@ -33,4 +35,4 @@ def command(names: tuple[str, ...], check: bool, timeout: float | None) -> None:
         for note in assignment.notes:
             click.echo(f"  Note: {note}")
 
-    build(Path.cwd(), names, check=check, timeout=timeout, done=show)
+    build(Path.cwd(), names, check=check, jobs=jobs, timeout=timeout, done=show)

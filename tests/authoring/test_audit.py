@@ -133,3 +133,26 @@ def test_mutates_only_the_solution(line, mutants):
     found = list(mutate(cell.format(line)))
     assert {new for _, new, _ in found} == mutants
     assert all(text == cell.format(new or "pass") for _, new, text in found)
+
+
+def test_what_is_formatted_or_printed_is_mutated():
+    def edits(line, reads_output):
+        cell = f"def bill(a, b):\n    {line}  # SOLUTION"
+        return {new for _, new, _ in mutate(cell, reads_output=reads_output)}
+
+    expected = {f"f'sum{{{code}:.2f}}'" for code in ("a - b", "a", "b")}
+    assert edits("return f'sum{a + b:.2f}'", False) == {f"return {each}" for each in expected}
+    assert edits("print(f'sum{a + b:.2f}')", True) == {f"print({each})" for each in expected}
+    assert not edits("print(f'sum{a + b:.2f}')", False)
+
+
+def test_a_question_that_only_prints_is_audited(tmp_path):
+    test = """def test_bill(bill):
+    import refcheck
+    refcheck.same_output_as_solution(bill, 3, 1)
+test_bill(bill)"""
+    solution = "def bill(a, b):\n    print(f'Total: {a * b}')  # SOLUTION"
+    write_source(tmp_path, question(solution, test), FUNCTION_TESTS)
+    survivors = {mutant.new for mutant in audit(tmp_path, seeds=0, jobs=1)[0].survivors}
+    assert survivors == {"print(f'Total: {a}')"}
+    assert "(1 point autograded)" in autograder("build", cwd=tmp_path).stdout

@@ -10,6 +10,8 @@ from autograder.authoring.audit.same_values import has_same_values, value_probe
 from autograder.authoring.build import pipeline
 from autograder.authoring.build.mistakes import SECOND_SEED, unrecognised
 from autograder.authoring.build.pipeline import Assignment, short_limits
+from autograder.authoring.outline import Outline
+from autograder.authoring.question_code import QuestionCode
 from autograder.authoring.sample_answers import SampleAnswer
 from autograder.authoring.solution_edits import solution_statements
 from autograder.authoring.sources import BuildError, find_sources
@@ -34,8 +36,8 @@ class Tally:
     good: int = 0
     total: int = 0
 
-    def count(self, is_good: bool) -> None:
-        self.good, self.total = self.good + is_good, self.total + 1
+    def count(self, is_good: bool, times: int = 1) -> None:
+        self.good, self.total = self.good + is_good * times, self.total + times
 
 
 @dataclass
@@ -75,6 +77,8 @@ class _AuditRun:
     seed: int = 0
     # For a mutant of a variable's code: see `value_probe`.
     probe: tuple[int, str] | None = None
+    # For the solution: how many seeds this run stands for.
+    seeds: int = 1
 
 
 # Each question's result, and why each of its tests failed. Empty for a mutant that changes nothing.
@@ -95,17 +99,16 @@ def audit(
     sources = find_sources(course, names)
     audits = {source: Audit(source.name) for source in sources}
     assignments = []
-    with start_pool(pipeline.engine_settings(sources)) as pool:
-        for source in sources:
-            try:
-                assignments.append(pool.call(pipeline.assemble, source, timeout))
-            except BuildError as refusal:
-                audits[source].faults += refusal.reasons
+    for source, built in pipeline.assemble_all(sources, timeout, jobs):
+        if isinstance(built, BuildError):
+            audits[source].faults += built.reasons
+        else:
+            assignments.append(built)
     runs = list(_plan_runs(assignments, seeds, timeout))
     imports = {name for each in assignments for name in each.bundle.manifest.imports}
     settings = EngineSettings(imports=tuple(sorted(imports)), confined=False, jobs=jobs)
     outcomes: dict[int, _Outcome] = {}
-    solved = [(each.bundle, each.solution) for each in assignments]
+    solved = [(each.bundle, each.outline, each.solution) for each in assignments]
     with start_pool(settings, solved, at_most=len(runs)) as pool:
         for key, outcome in pool.map(_grade, enumerate(runs)):
             outcomes[key] = outcome
@@ -134,18 +137,27 @@ def _plan_runs(
         for mutant in mutants_of(assignment):
             probe = probes.get(mutant.cell.question) if mutant.is_top_level else None
             yield _AuditRun(index, mutant, limits, probe=probe)
-        yield from (_AuditRun(index, None, usual, seed) for seed in range(seeds))
+        if assignment.may_vary:
+            yield from (_AuditRun(index, None, usual, seed) for seed in range(seeds))
+        elif seeds:
+            yield _AuditRun(index, None, usual, seeds=seeds)
 
 
 def _grade(
-    engine: Engine, solved: list[tuple[Bundle, Submission]], item: tuple[int, _AuditRun]
+    engine: Engine, solved: list[tuple[Bundle, Outline, Submission]], item: tuple[int, _AuditRun]
 ) -> tuple[int, _Outcome]:
     key, run = item
-    bundle, solution = solved[run.assignment]
+    bundle, outline, solution = solved[run.assignment]
     submission = run.subject.submission if run.subject else solution
     # A mutant's own question is graded alone first, since that is quick and mostly catches it.
     own = run.subject.cell.question if isinstance(run.subject, Mutant) else ""
-    for only in [[own], None] if own else [None]:
+    affected = None
+    if isinstance(run.subject, SampleAnswer):
+        before, after = (
+            QuestionCode(engine.suite(bundle), outline, s) for s in (solution, submission)
+        )
+        affected = before.affected_by(after, run.subject.question)
+    for only in [[own], None] if own else [affected]:
         found = engine.grade_in_detail(bundle, submission, run.limits, seed=run.seed, only=only)
         if any(map(_loses, found.grading.questions)):
             break
@@ -188,9 +200,9 @@ def _judge(report: Audit, assignment: Assignment, graded: list[tuple[_AuditRun, 
             for question, _ in outcome:
                 tests = assignment.outline.block("tests", question.name)
                 failed = [tests[at] for at, case in enumerate(question.cases) if not case.passed]
-                report.rows[question.name].seeds.count(not failed)
+                report.rows[question.name].seeds.count(not failed, run.seeds)
                 for cell in failed:
-                    flaky[str(cell)].append(run.seed)
+                    flaky[str(cell)] += range(run.seed, run.seed + run.seeds)
     report.faults += [
         f"{cell}: this test is flaky. The solution fails it under {len(seeds)} of the seeds, "
         f"first under {seeds[0]}."

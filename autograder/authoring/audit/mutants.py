@@ -50,6 +50,8 @@ _COSMETIC_CALL = re.compile(
     r"print|display|show|legend|grid|figure|tight_layout|text|annotate|"
     r"(set_|sup)?([xy]?(label|lim|ticks|ticklabels)|title)"
 )
+# A test file that judges what a function prints, as every doctest does.
+_READS_OUTPUT = re.compile(r"output(_as_solution)?\(|stdout|OK_FORMAT = True")
 _COSMETIC_KEYWORD = re.compile(
     r"figsize|dpi|alpha|label|\w*colors?|c|s|marker\w*|line(width|style)s?|lw|ls|ms|zorder|"
     r"fontsize|share[xy]|\w*layout"
@@ -95,7 +97,9 @@ def mutants_of(assignment: Assignment) -> list[Mutant]:
     for index, (cell, origin) in enumerate(cells):
         if origin and origin.question in tested and cell.kind == "code" and not cell.ignored:
             tests = assignment.outline.block("tests", origin.question)
-            for old, new, text in mutate(cell.source, offered_in(each.text for each in tests)):
+            offered = offered_in(each.text for each in tests)
+            reads_output = _READS_OUTPUT.search(assignment.bundle.tests.get(origin.question, ""))
+            for old, new, text in mutate(cell.source, offered, bool(reads_output)):
                 submission = with_cell(assignment.solution, index, text)
                 is_top_level = _definitions(text) == _definitions(cell.source)
                 found.append(Mutant(origin, old, new, submission, is_top_level))
@@ -107,17 +111,29 @@ def _definitions(text: str) -> list[str]:
     return [ast.dump(node) for node in (tree.body if tree else ()) if isinstance(node, Definition)]
 
 
-def mutate(text: str, offered: Sequence[list[Any]] = ()) -> Iterator[tuple[str, str, str]]:
+def mutate(
+    text: str, offered: Sequence[list[Any]] = (), reads_output: bool = False
+) -> Iterator[tuple[str, str, str]]:
     """Each edit of the cell's hidden lines: the old code, the new code and the whole new cell.
 
-    `offered` are the lists of choices that the question's tests name.
+    `offered` are the lists of choices that the question's tests name. With `reads_output`, they
+    judge what its functions print.
     """
     if not (tree := parse_cell(text)):
         return
     hidden = hidden_lines(text)
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    judged = {node for each in functions for node in ast.walk(each)} if reads_output else set()
     for site in sorted(_sites(tree), key=lambda node: node.lineno):
         old = ast.unparse(site)
         edits = [ast.unparse(edit) for edit in _edits(site, hidden)]
+        match site:
+            case ast.Expr(ast.Call(ast.Name("print"), args) as call) if site in judged:
+                for at, argument in enumerate(args):
+                    for edit in _edits(argument, hidden):
+                        edits.append(
+                            ast.unparse(_with(call, args=[*args[:at], edit, *args[at + 1 :]]))
+                        )
         if site.lineno in hidden and site in tree.body and isinstance(site, ast.Assign):
             others = other_answers(site.value, offered)
             edits += [ast.unparse(_with(site, value=other)) for other in others]
@@ -167,18 +183,20 @@ def _with(node: Any, **fields: Any) -> Any:
 
 def _edits(node: Any, hidden: dict[int, str]) -> Iterator[Any]:
     """Copies of `node`, each with one change to it or to something in it."""
-    if _is_cosmetic(node) or isinstance(node, ast.JoinedStr | ast.Raise):
+    if _is_cosmetic(node) or isinstance(node, ast.Raise):
         return
     if getattr(node, "lineno", 0) in hidden:
         yield from _changes(node)
     for name, value in ast.iter_fields(node):
-        if isinstance(value, ast.AST) and name != "annotation":
+        if isinstance(value, ast.AST) and name not in ("annotation", "format_spec"):
             yield from (_with(node, **{name: edit}) for edit in _edits(value, hidden))
         items = value if isinstance(value, list) else []
         # In a table of data, one changed entry tells as much as all of them.
         is_long = name == "elts" and len(items) > MAX_ENTRIES
         is_data = is_long and not any(isinstance(part, ast.Name) for part in ast.walk(node))
         for at, item in enumerate(items[:1] if is_data else items):
+            if isinstance(node, ast.JoinedStr) and isinstance(item, ast.Constant):
+                continue
             for edit in _edits(item, hidden) if isinstance(item, ast.AST) else ():
                 yield _with(node, **{name: [*value[:at], edit, *value[at + 1 :]]})
 

@@ -40,14 +40,17 @@ class _Mistake:
 
 
 def record_mistakes(
-    question: Question, answers: Sequence[SampleAnswer], grade: Grade
+    question: Question,
+    answers: Sequence[SampleAnswer],
+    grade: Grade,
+    may_vary: Callable[[SampleAnswer], bool],
 ) -> tuple[dict[str, Any], list[str]]:
     """The records of the mistakes that can be recognised, and a note on each that cannot.
 
     One that the public tests alone recognise has a `public` record too, for the release.
     """
     solution = grade(None, 0).trials[question.name].outputs
-    mistakes = [_study(question, answer, grade, solution) for answer in answers]
+    mistakes = [_study(question, each, grade, solution, may_vary(each)) for each in answers]
     public = [_public_part(question, mistake, solution) for mistake in mistakes]
     records, notes = {}, []
     for mistake, shown in zip(mistakes, public, strict=True):
@@ -68,7 +71,9 @@ def unrecognised(answer: SampleAnswer) -> str:
     return f"{ANSWERS}, line {answer.line}: nobody gets the hint of {answer.name}. "
 
 
-def _study(question: Question, answer: SampleAnswer, grade: Grade, solution: Outputs) -> _Mistake:
+def _study(
+    question: Question, answer: SampleAnswer, grade: Grade, solution: Outputs, may_vary: bool
+) -> _Mistake:
     def run(seed: int) -> dict[str, Evidence]:
         found = grade(answer, seed)
         passes = (case.passed for case in found.grading.questions[0].cases)
@@ -81,11 +86,11 @@ def _study(question: Question, answer: SampleAnswer, grade: Grade, solution: Out
     steady, tests = run(0), by_test(question, question.tests)
     ever_failed = set(steady)
     for seed in SECOND_SEED, *FURTHER_SEEDS:
-        again = run(seed)
+        again = run(seed) if may_vary else steady
         ever_failed.update(again)
         steady = dict(_repeated(steady, again))
         failed = {test: wrong(test, evidence) for test, evidence in steady.items()}
-        if not (answer.hint and _may_be_chance(failed)):
+        if not (may_vary and answer.hint and _may_be_chance(failed)):
             break
     return _Mistake(answer, failed, sorted(ever_failed - failed.keys()))
 

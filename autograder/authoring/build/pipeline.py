@@ -1,6 +1,7 @@
 """From a source notebook to a release and a bundle in memory, checked against the solution."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,6 +12,7 @@ from autograder.authoring.build.row_order import check_order_is_chosen
 from autograder.authoring.build.run_solution import run_solution
 from autograder.authoring.compiling import Compiled, compile_source
 from autograder.authoring.outline import Outline, SourceCell, read_outline
+from autograder.authoring.question_code import QuestionCode
 from autograder.authoring.sample_answers import SampleAnswer, read_answers
 from autograder.authoring.settings import gather_settings
 from autograder.authoring.sources import BuildError, Source
@@ -22,6 +24,7 @@ from autograder.engine.supervisor.engine import DetailedGrading, Engine
 from autograder.engine.supervisor.suite import Question
 from autograder.errors import UsageError
 from autograder.gradescope.package import adapt, entry_point_notes
+from autograder.grading.workers.pool import start_pool
 from autograder.model.bundle import MANIFEST, RECORDS, Bundle, Manifest
 from autograder.model.cell_analysis import analyze
 from autograder.model.results import QuestionResult
@@ -31,6 +34,20 @@ from autograder.otter_compat.loading import TEST_FILES
 from refcheck.records import CheckError
 
 HIDDEN_REMAIN = "Hidden tests remain, so passing here does not yet mean full marks."
+# Otter shows a passed test's message even if others failed, and has no message for a whole file.
+# It asks for a test's parameters just before it runs that test, so the message is taken back then.
+_ONLY_IF_ALL_PASS = """
+def _before_last_test():
+    import sys
+    del {test}._get_func_params
+    tests = sys._getframe(2).f_locals["self"]
+    if not all(result.passed for result in tests.test_case_results):
+        tests.test_cases[-1].success_message = {own!a}
+    return {test}._get_func_params()
+
+{test}.success_message = {message!a}
+{test}._get_func_params = _before_last_test
+"""
 
 
 # Without a repr, which would print every file of the bundle.
@@ -50,6 +67,8 @@ class Assignment:
     # The grades of the untouched release.
     untouched: tuple[QuestionResult, ...]
     slowest_step_seconds: float
+    # Whether the solution's grade may differ from run to run.
+    may_vary: bool
     # Warnings for the instructor, which do not stop the build.
     notes: tuple[str, ...]
 
@@ -70,6 +89,29 @@ def short_limits(
     loads_more = not {top_level(name) for name in cold} <= {"numpy", *sys.stdlib_module_names}
     seconds = max(floor, SLOWNESS * slowest_step_seconds)
     return Limits.derive(bundle.manifest, None if loads_more else seconds)
+
+
+def assemble_all(
+    sources: list[Source], timeout: float | None, jobs: int | None
+) -> Iterator[tuple[Source, Assignment | BuildError]]:
+    """Several at once, but yielded in their order."""
+    settings = replace(engine_settings(sources), jobs=jobs)
+    finished: dict[Source, Assignment | BuildError] = {}
+    with start_pool(settings, timeout, at_most=len(sources)) as pool:
+        results = pool.map(_assemble_or_refuse, sources)
+        for source in sources:
+            while source not in finished:
+                finished.update([next(results)])
+            yield source, finished.pop(source)
+
+
+def _assemble_or_refuse(
+    engine: Engine, timeout: float | None, source: Source
+) -> tuple[Source, Assignment | BuildError]:
+    try:
+        return source, assemble(engine, source, timeout)
+    except BuildError as refusal:
+        return source, refusal
 
 
 def assemble(engine: Engine, source: Source, timeout: float | None = None) -> Assignment:
@@ -143,9 +185,16 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
             unhinted, submission, allowed, seed=seed, only=[question], recording=not answer
         )
 
+    def may_vary(question: str, answer: SampleAnswer | None = None) -> bool:
+        submission = answer.submission if answer else solution
+        return QuestionCode(engine.suite(unhinted), outline, submission).may_vary(question)
+
+    varies = any(map(may_vary, questions))
     for name in hinted:
         wrong = [each for each in answers if each.question == name and not each.is_right]
-        known, unrecognised = record_mistakes(questions[name], wrong, partial(grade, name))
+        known, unrecognised = record_mistakes(
+            questions[name], wrong, partial(grade, name), partial(may_vary, name)
+        )
         recorded[name]["mistakes"] = known
         notes += unrecognised
     kept = recording.keep_earlier(recorded, source)
@@ -176,7 +225,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     places = {cell["id"]: place for place, cell in enumerate(compiled.release_notebook["cells"])}
     return Assignment(
         *(source, bundle, release, outline, solution, origins, places),
-        *(answers, grades, slowest, tuple(notes)),
+        *(answers, grades, slowest, varies, tuple(notes)),
     )
 
 
@@ -193,6 +242,7 @@ def _hidden_remain_code(question: Question) -> str:
     if len(public) == len(question.tests):
         return ""
     if public and callable(public[-1].body):
-        message = f"{public[-1].success_message} {HIDDEN_REMAIN}".strip()
-        return f"{public[-1].body.__name__}.success_message = {message!a}\n"
+        own, test = public[-1].success_message, public[-1].body.__name__
+        message = f"{own} {HIDDEN_REMAIN}".strip()
+        return _ONLY_IF_ALL_PASS.format(test=test, own=own or None, message=message)
     return f"points = None\nonly_hidden = test_case(success_message={HIDDEN_REMAIN!a})\n"
