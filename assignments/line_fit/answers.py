@@ -31,7 +31,7 @@ def no_noise(n=100, err=20):
     return line_plus(0, n)
 
 
-@mistake("generate_data", hint="One number was drawn for all points. Each needs its own draw.")
+@mistake("generate_data", hint="All points get the same random number. Each needs its own.")
 def one_draw_for_all(n=100, err=20):
     return line_plus(np.random.uniform(-err, err), n)
 
@@ -47,7 +47,7 @@ def one_sided_noise(n=100, err=20):
 
 
 WHOLE = (
-    "Your noise loses its decimals. Is it drawn as whole numbers, rounded, or stored in an array "
+    "Your noise has no decimals. Is it drawn as whole numbers, rounded, or stored in an array "
     "of whole numbers, as `np.zeros_like(x)` makes?"
 )
 
@@ -69,7 +69,15 @@ def err_added(n=100, err=20):
     return line_plus(err, n)
 
 
-@mistake("generate_data", hint="The noise is in the first of your pair. Return x first, then y.")
+@mistake("generate_data", hint="With err=0, your y is all zeros. Is x added to the noise?")
+def noise_alone(n=100, err=20):
+    return np.arange(n), np.random.uniform(-err, err, n)
+
+
+@mistake(
+    "generate_data",
+    hint="The noise is in the first of your pair. Return x first, without noise, and then y.",
+)
 def pair_reversed(n=100, err=20):
     return line_plus(np.random.uniform(-err, err, n), n)[::-1]
 

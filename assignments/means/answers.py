@@ -71,6 +71,14 @@ def sample_variance_of_the_residuals(X, residuals):
     return np.sqrt(np.diag(covariance(X, residuals - residuals.mean(), len(X) - 1)))
 
 
+CENTRED = "A variance subtracts the residuals' mean, which is zero only with an intercept."
+
+
+@mistake("standard_errors", hint=CENTRED)
+def variance_with_ddof(X, residuals):
+    return np.sqrt(np.diag(covariance(X, residuals - residuals.mean(), len(X) - X.shape[1])))
+
+
 @mistake("standard_errors", hint="n - 2 suits a line, but X can have any number of columns.")
 def divided_by_n_minus_two(X, residuals):
     return np.sqrt(np.diag(covariance(X, residuals, len(X) - 2)))
@@ -138,9 +146,18 @@ def all_from_r2(y, residuals, p):
     return list(from_r2(np.corrcoef(y, y - residuals)[0, 1] ** 2, len(y), p - 1, len(y) - p))
 
 
-@mistake("goodness_of_fit", hint="p counts the intercept already, so n - p - 1 counts it twice.")
+TWICE = "p counts the intercept already, so n - p - 1 counts it twice."
+
+
+@mistake("goodness_of_fit", hint=TWICE)
 def intercept_counted_twice(y, residuals, p):
     return from_r2(1 - residuals.var() / y.var(), len(y), p, len(y) - p - 1)
+
+
+@mistake("goodness_of_fit", hint=TWICE)
+def counted_twice_in_adjusted_r2(y, residuals, p):
+    r2, _, f = from_r2(1 - residuals.var() / y.var(), len(y), p - 1, len(y) - p)
+    return r2, 1 - (1 - r2) * (len(y) - 1) / (len(y) - p - 1), f
 
 
 @mistake("goodness_of_fit", hint="F's numerator counts the predictors, without the intercept.")
@@ -189,10 +206,7 @@ def one_parameter_more(residuals, p):
     return criteria(residuals, p + 1, np.mean(residuals**2))
 
 
-@mistake(
-    "information_criteria",
-    hint="A variance subtracts the residuals' mean, which is zero only with an intercept.",
-)
+@mistake("information_criteria", hint=CENTRED)
 def residuals_centred(residuals, p):
     return criteria(residuals, p, np.var(residuals))
 
@@ -242,11 +256,16 @@ def columns_swapped(y0, y1):
     return np.array([[0, 1]] * len(y0) + [[1, 1]] * len(y1)), np.r_[y0, y1]
 
 
+@mistake("indicator_model", hint="Your y is the sum of the two groups. Join them end to end.")
+def groups_added(y0, y1):
+    return np.array([[1, 0]] * len(y0) + [[1, 1]] * len(y1)), y0 + y1
+
+
 # difference_of_means
 
 
-def both_errors(y0, y1, ddof=1):
-    n0, n1, v0, v1 = len(y0), len(y1), np.var(y0, ddof=ddof), np.var(y1, ddof=ddof)
+def both_errors(y0, y1, ddof=1, spread=np.var):
+    n0, n1, v0, v1 = len(y0), len(y1), spread(y0, ddof=ddof), spread(y1, ddof=ddof)
     pooled = np.average([v0, v1], weights=[n0 - 1, n1 - 1])
     return math.sqrt(v0 / n0 + v1 / n1), math.sqrt(pooled / n0 + pooled / n1)
 
@@ -262,6 +281,11 @@ def centred_in_place(y0, y1):
 @mistake("difference_of_means", hint="`np.var` and `np.std` divide by n unless told otherwise.")
 def population_variances(y0, y1):
     return y1.mean() - y0.mean(), *both_errors(y0, y1, ddof=0)
+
+
+@mistake("difference_of_means", hint="You use standard deviations where the formulas square them.")
+def deviations_for_variances(y0, y1):
+    return y1.mean() - y0.mean(), *both_errors(y0, y1, spread=np.std)
 
 
 @mistake("difference_of_means", hint="The difference has the wrong sign. Which mean comes first?")

@@ -480,6 +480,11 @@ def residuals_centred(y_true, y_pred):
     return 1 - np.var(y_true - y_pred) / np.var(y_true)
 
 
+@mistake("r2_score", hint="Your SS_res is the square of a sum. Square each residual, then add.")
+def square_of_the_sum(y_true, y_pred):
+    return 1 - np.sum(y_true - y_pred) ** 2 / squares(y_true - y_true.mean())
+
+
 @mistake("r2_score", hint="This is the share that is left unexplained: 0 for a perfect fit.")
 def unexplained_share(y_true, y_pred):
     return squares(y_true - y_pred) / squares(y_true - y_true.mean())
@@ -499,7 +504,7 @@ def sign_dropped(y_true, y_pred):
     return abs(1 - squares(y_true - y_pred) / squares(y_true - y_true.mean()))
 
 
-@mistake("r2_score", hint="The result is an empty array. R² is a single number.", any_cause=True)
+@mistake("r2_score", hint="The result is empty. R² is a single number.", any_cause=True)
 def empty_array(y_true, y_pred):
     return np.array([])
 

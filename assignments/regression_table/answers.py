@@ -111,6 +111,11 @@ def outer_join(flats, districts):
     return flats.merge(districts, how="outer")
 
 
+@mistake("add_distance", hint="Your join keeps every district. It should keep every flat instead.")
+def right_join(flats, districts):
+    return flats.merge(districts, how="right")
+
+
 @mistake("add_distance", hint="Rows are paired by their row numbers. Pair them by district.")
 def paired_by_row_number(flats, districts):
     return flats.assign(distance=districts["distance"])

@@ -1,12 +1,15 @@
 """Wrong answers to the lessons that `answers.py` does not list get a true hint or none."""
 
 import json
+import pickle
+import re
 
 import numpy as np
 import pytest
 from otter.test_files import ExceptionTestFile
 from support import autograder, ols_notebook, read_results, write_class
 
+from autograder.model.bundle import RECORDS, Bundle
 from refcheck import records
 
 
@@ -37,6 +40,10 @@ OLS = {
     "transposed": (*returning("predict", "X, beta", "X.T @ beta"), ""),
     "reversed_product": (*returning("predict", "X, beta", "beta @ X"), ""),
     "weighted": (*returning("predict", "X, beta", "np.multiply(beta, X)"), "element-wise"),
+    "square_of_sum": (
+        *returning("r2_score", "y, p", "1 - sum(y - p) ** 2 / len(y) / y.var()"),
+        "square of a sum",
+    ),
     "always_zero": (*returning("r2_score", "y, p", "0"), ""),
     "no_return": (*returning("r2_score", "y, p", "None"), ""),
     "level_added": (*noisy("s"), "exactly noise_std above"),
@@ -73,6 +80,22 @@ MEANS = {
         *returning("standard_errors", "X, e", f"np.sqrt({VARIANCE} * np.diag(X.T @ X))"),
         "",
     ),
+    "with_ddof": (
+        *returning(
+            "standard_errors",
+            "X, e",
+            "np.sqrt(e.var(ddof=X.shape[1]) * np.diag(np.linalg.inv(X.T @ X)))",
+        ),
+        "subtracts the residuals' mean",
+    ),
+    "added": (
+        *returning(
+            "indicator_model",
+            "a, b",
+            "np.c_[np.ones(len(a) + len(b)), [0] * len(a) + [1] * len(b)], a + b",
+        ),
+        "end to end",
+    ),
     "zeros": (*returning("constant_model", "y", "np.zeros(len(y))"), ""),
     "the_sample": (*returning("constant_model", "y", "y"), ""),
 }
@@ -102,6 +125,64 @@ def test_in_grading(ols_bundle, tmp_path):
     for name, result in read_results(tmp_path / "out").items():
         hints = (question.get("hint", "") for question in result["grading"]["questions"])
         assert_hint("".join(hints), OLS[name][2])
+
+
+LINE = "def generate_data(n=100, err=20):\n    x = np.arange(n)\n    return x, "
+UNIFORM = "np.random.default_rng().uniform(-err, err, n)"
+LAST_PANEL_TITLED = """def plot_fits(x, y, *fits):
+    import matplotlib.pyplot as plt
+    for panel, fit in zip(plt.subplots(2)[1], fits):
+        panel.plot(x, y, "o", x, fit)
+        plt.title("A fit")"""
+RAW_SUMS = """def simple_regression(x, y):
+    x, y = np.array(x), np.array(y)
+    b = ((x * y).mean() - x.mean() * y.mean()) / ((x * x).mean() - x.mean() ** 2)
+    return """
+
+
+@pytest.mark.parametrize(
+    ("lesson", "code", "said", "hint"),
+    [
+        ("line_fit", LINE + "x + np.random.choice([-err, err], n)", "two or three values", ""),
+        ("line_fit", LINE + "x + err * np.random.randint(-1, 2, n)", "two or three values", ""),
+        ("line_fit", LINE + "x + err * x", "does not follow the line", ""),
+        ("line_fit", LINE + f"x + {UNIFORM}.round()", "whole values", "no decimals"),
+        ("line_fit", LINE + f"x + {UNIFORM}.round(2)", "Is it rounded", ""),
+        ("line_fit", LINE + UNIFORM, "does not follow the line", "Is x added"),
+        ("line_fit", LAST_PANEL_TITLED, "The top panel has no title", ""),
+        ("line_fit", RAW_SUMS + "y.mean() - b * x.mean(), b", "shape", "two coefficients"),
+        ("line_fit", RAW_SUMS + "b * x", "same amount", "through the origin"),
+        ("ols", noisy(f"3 * {NORMAL}")[1], r"should be 5.*\s+Checked: +\w+\(20000, 5.0\)", ""),
+        ("ols", OLS["default_level"][1], r"Without noise_std.*\s+Checked: +\w+\(5000\)", ""),
+    ],
+)
+def test_messages_name_the_fault_and_its_call(course, monkeypatch, lesson, code, said, hint):
+    release = course / "student_release" / lesson
+    monkeypatch.setattr(records, "PATH", release / "refcheck.json")
+    names = {"np": np}
+    exec(code, names)
+    question = code.removeprefix("def ").partition("(")[0]
+    tests = ExceptionTestFile.from_file(release / "tests" / f"{question}.py")
+    tests.run(names)
+    assert re.search(said, tests.summary())
+    assert_hint(tests.summary().partition("Hint: ")[2], hint)
+    assert "Hidden tests remain" not in tests.summary() + tests._repr_html_()
+    assert pickle.loads(pickle.dumps(tests)).summary() == tests.summary()
+
+
+@pytest.mark.parametrize("lesson", ["ols", "line_fit", "means", "regression_table"])
+def test_every_hinted_mistake_fails_in_public(course, lesson):
+    bundle = Bundle.load(course / "bundles" / f"{lesson}.zip")
+    release = records.parse((course / "student_release" / lesson / "refcheck.json").read_bytes())
+    unseen = [
+        name
+        for question, each in records.parse(bundle.entries[RECORDS]).items()
+        for name, mistake in each["mistakes"].items()
+        if mistake["failures"].keys().isdisjoint(release[question]["cases"])
+        and "public" not in mistake
+        and question != "why_a_baseline"
+    ]
+    assert not unseen
 
 
 def test_the_contract_states_the_defaults(course):
