@@ -55,7 +55,9 @@ class QuestionCode:
         # A question without a check is graded after the last cell.
         last = schedule.last_deciding_cell if checked >= suite.questions.keys() else None
         cells = (cell for n, cell in schedule.cells.items() if last is None or n <= last)
-        self._notebook = [each for cell in cells for each in _statements(cell.source)]
+        # A check names its question, which is no use of a function of that name.
+        sources = (cell.source for cell in cells if not analyze(cell.source).is_only_a_check)
+        self._notebook = [each for source in sources for each in _statements(source)]
         self._tests = {
             name: [each for cell in outline.block("tests", name) for each in _statements(cell.text)]
             for name in suite.questions
@@ -65,6 +67,11 @@ class QuestionCode:
         """Whether grading this question alone may give another result the next time."""
         always_run = [each for each in self._notebook if not each.is_definition]
         return _mentions(_VARYING, self._with_what_they_use([*always_run, *self._tests[question]]))
+
+    def varying(self) -> set[str]:
+        """The questions whose grades may differ the next time that all are graded."""
+        by_chance = filter(self.may_vary, self._tests)
+        return {name for question in by_chance for name in self.affected_by(self, question)}
 
     def affected_by(self, changed: "QuestionCode", question: str) -> list[str]:
         """The questions whose grades may differ when this one has another answer."""

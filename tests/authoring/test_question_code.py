@@ -44,6 +44,7 @@ def code_with(tmp_path_factory):
     ("body", "before", "varying"),
     [
         ("return x + 1", "", ""),
+        ("return x", "def q1():\n    return np.random.rand()", ""),
         ("return np.random.default_rng(4).normal()", "", ""),
         ("return np.random.default_rng().normal()", "", "12"),
         ("return np.random.default_rng(None).normal()", "", "12"),
@@ -61,6 +62,8 @@ def code_with(tmp_path_factory):
 def test_what_may_vary(code_with, body, before, varying):
     code = code_with(body, before)
     assert "".join(n for n in "1234" if code.may_vary(f"q{n}")) == varying
+    # q4 reads a variable, which another question's test might have changed.
+    assert code.varying() >= {f"q{n}" for n in varying + "4"} if varying else not code.varying()
 
 
 @pytest.mark.parametrize(

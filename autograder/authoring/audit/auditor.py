@@ -1,7 +1,7 @@
 """Checks the tests: grades right answers, mistakes, mutants, and the solution under many seeds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,7 +77,8 @@ class _AuditRun:
     seed: int = 0
     # For a mutant of a variable's code: see `value_probe`.
     probe: tuple[int, str] | None = None
-    # For the solution: how many seeds this run stands for.
+    # For the solution: the questions to grade, and how many seeds a steady one's grade stands for.
+    only: set[str] | None = None
     seeds: int = 1
 
 
@@ -137,10 +138,10 @@ def _plan_runs(
         for mutant in mutants_of(assignment):
             probe = probes.get(mutant.cell.question) if mutant.is_top_level else None
             yield _AuditRun(index, mutant, limits, probe=probe)
-        if assignment.may_vary:
-            yield from (_AuditRun(index, None, usual, seed) for seed in range(seeds))
-        elif seeds:
+        if seeds:
             yield _AuditRun(index, None, usual, seeds=seeds)
+        if only := assignment.varying:
+            yield from (_AuditRun(index, None, usual, seed, only=only) for seed in range(1, seeds))
 
 
 def _grade(
@@ -151,7 +152,7 @@ def _grade(
     submission = run.subject.submission if run.subject else solution
     # A mutant's own question is graded alone first, since that is quick and mostly catches it.
     own = run.subject.cell.question if isinstance(run.subject, Mutant) else ""
-    affected = None
+    affected: Collection[str] | None = run.only
     if isinstance(run.subject, SampleAnswer):
         before, after = (
             QuestionCode(engine.suite(bundle), outline, s) for s in (solution, submission)
@@ -200,9 +201,10 @@ def _judge(report: Audit, assignment: Assignment, graded: list[tuple[_AuditRun, 
             for question, _ in outcome:
                 tests = assignment.outline.block("tests", question.name)
                 failed = [tests[at] for at, case in enumerate(question.cases) if not case.passed]
-                report.rows[question.name].seeds.count(not failed, run.seeds)
+                times = 1 if question.name in assignment.varying else run.seeds
+                report.rows[question.name].seeds.count(not failed, times)
                 for cell in failed:
-                    flaky[str(cell)] += range(run.seed, run.seed + run.seeds)
+                    flaky[str(cell)] += range(run.seed, run.seed + times)
     report.faults += [
         f"{cell}: this test is flaky. The solution fails it under {len(seeds)} of the seeds, "
         f"first under {seeds[0]}."

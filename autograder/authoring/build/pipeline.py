@@ -67,8 +67,8 @@ class Assignment:
     # The grades of the untouched release.
     untouched: tuple[QuestionResult, ...]
     slowest_step_seconds: float
-    # Whether the solution's grade may differ from run to run.
-    may_vary: bool
+    # The questions in which the solution's grade may differ from run to run.
+    varying: set[str]
     # Warnings for the instructor, which do not stop the build.
     notes: tuple[str, ...]
 
@@ -185,11 +185,10 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
             unhinted, submission, allowed, seed=seed, only=[question], recording=not answer
         )
 
-    def may_vary(question: str, answer: SampleAnswer | None = None) -> bool:
-        submission = answer.submission if answer else solution
-        return QuestionCode(engine.suite(unhinted), outline, submission).may_vary(question)
+    def may_vary(question: str, answer: SampleAnswer) -> bool:
+        return QuestionCode(engine.suite(unhinted), outline, answer.submission).may_vary(question)
 
-    varies = any(map(may_vary, questions))
+    varying = QuestionCode(engine.suite(unhinted), outline, solution).varying()
     for name in hinted:
         wrong = [each for each in answers if each.question == name and not each.is_right]
         known, unrecognised = record_mistakes(
@@ -225,7 +224,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     places = {cell["id"]: place for place, cell in enumerate(compiled.release_notebook["cells"])}
     return Assignment(
         *(source, bundle, release, outline, solution, origins, places),
-        *(answers, grades, slowest, varies, tuple(notes)),
+        *(answers, grades, slowest, varying, tuple(notes)),
     )
 
 
