@@ -1,8 +1,8 @@
 """What the supervisor and a student's process say to each other.
 
-Each request gets one reply, though a running cell also says which statement it starts, and may
-ask for a check. Messages are MessagePack behind a four-byte length. Replies are untrusted, so they
-are bounded in size and decoded against these types.
+Each request but a `Notice` gets one reply. A running cell also says which statement it starts, and
+may ask for a check. Messages are MessagePack behind a four-byte length. Replies are untrusted, so
+they are bounded in size and decoded against these types.
 """
 
 import struct
@@ -21,6 +21,10 @@ Watching = Literal["never", "on failure", "always"]
 
 class Message(msgspec.Struct, tag=True, frozen=True, array_like=True):
     pass
+
+
+class Notice(Message, frozen=True):
+    """A request with no reply. It travels with the next one, since waking a process is slow."""
 
 
 class Lack(Message, frozen=True):
@@ -62,7 +66,7 @@ class Remember(Message, frozen=True):
     names: list[str]
 
 
-class Substitute(Message, frozen=True):
+class Substitute(Notice, frozen=True):
     """Until the next such request, the question's names hold what they did at its check.
 
     Those in `own` hold the student's last definition.
@@ -94,7 +98,7 @@ class RunTest(Message, frozen=True):
     watching: Watching = "never"
 
 
-class KeepGenerators(Message, frozen=True):
+class KeepGenerators(Notice, frozen=True):
     """Keep the state of the global random generators under this key, or put it back."""
 
     key: tuple[str, str]

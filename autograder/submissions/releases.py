@@ -104,6 +104,10 @@ def _present_names(
 
 def with_typos_corrected(cells: Sequence[Cell], release: Release) -> list[Cell]:
     """Gives prompts their present spelling, for work begun on a release that is not on record."""
+    if {c.source for c in cells if c.source.startswith("<!--")} <= {
+        c.source for c in release.cells
+    }:
+        return list(cells)
     slots = {i for question in release.written for i in range(question.start, question.stop)}
     prose = [c for i, c in enumerate(release.cells) if c.kind != "code" and i not in slots]
     known, present = set(_worded_lines(release.cells)), set(_worded_lines(cells))

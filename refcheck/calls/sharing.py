@@ -1,6 +1,7 @@
 """Keeps both sides' copies of an argument alike, so that a test sees what a call did to it."""
 
 import copy
+import itertools
 import operator
 import sys
 from collections import deque
@@ -44,8 +45,11 @@ def is_iterator(value: Any) -> bool:
     return type_of(kind) is BY_TAG["iterator"] and kind is not Items
 
 
-def substituted(value: Any, stand_in: Callable[[Any], object]) -> Any:
-    """`value`, with each part replaced for which there is a stand-in."""
+def substituted(value: Any, stand_in: Callable[[Any], object], *, lists_too: bool = False) -> Any:
+    """`value`, with each part replaced for which there is a stand-in.
+
+    Without `lists_too`, no list has one, so long lists of rows need not be visited.
+    """
     visited = 0
 
     def visit(item: Any, depth: int) -> Any:
@@ -54,9 +58,18 @@ def substituted(value: Any, stand_in: Callable[[Any], object]) -> Any:
             return item
         if (visited := visited + 1) > MAX_ITEMS or depth > MAX_DEPTH:
             raise NotPlain(TOO_LARGE)
+        if not lists_too and type(item) is list and _is_grid(item):
+            visited += len(item)
+            return item
         return stand_in(item) or _rebuilt(item, lambda part: visit(part, depth + 1))
 
     return visit(value, 0)
+
+
+def _is_grid(rows: list[Any]) -> bool:
+    if set(map(type, rows)) != {list} or sum(map(len, rows)) > MAX_ITEMS:
+        return False
+    return set(map(type, itertools.chain.from_iterable(rows))) <= _SCALARS
 
 
 def _rebuilt(item: Any, convert: Callable[[Any], Any]) -> Any:
@@ -117,6 +130,10 @@ class SharedArguments:
         self._arguments: dict[int, _Argument] = {}
         self._paths: dict[int, Path] = {}
 
+    @property
+    def has_lists(self) -> bool:
+        return any(type(self.find(path)) is list for path in self._paths.values())
+
     def can_change(self, value: Any) -> bool:
         return next(self._parts(value, ()), None) is not None
 
@@ -141,7 +158,7 @@ class SharedArguments:
         if not changed:
             return None
         parts = [
-            (path, _rebuilt(part, lambda inner: substituted(inner, self.stand_in)))
+            (path, _rebuilt(part, lambda inner: substituted(inner, self.stand_in, lists_too=True)))
             for number in changed
             for path, part in self._arguments[number].parts.items()
         ]

@@ -150,7 +150,9 @@ class Host:
 
         allows_objects = form == "objects"
         try:
-            return as_plain(substituted(value, stand_in), default)
+            return as_plain(
+                substituted(value, stand_in, lists_too=shares and self._shared.has_lists), default
+            )
         except plain.NotPlain as error:
             return as_plain(plain.Opaque(str(error)))
 

@@ -137,6 +137,7 @@ def test_whether_a_failed_statement_shaped_an_answer(statements, matters):
             True,
         ),
         (["def g(): return 1", "def f(): return g()"], True),
+        (["from math import sqrt\nn = 1", "import math\ndef f(): return sqrt(math.pi)"], True),
         (["def g(out=[]): return out", "def f(): return g()"], False),
         (["rng = np.random.default_rng()", "def f(): return rng.random()"], False),
         (["def f(): np.seterr(all='raise')"], False),
@@ -153,3 +154,14 @@ def test_which_functions_only_compute(cells, is_pure):
     for source in ["import numpy as np", *cells]:
         purity.note_cell(source)
     assert bool(purity.uses(["f"])) == is_pure
+
+
+def test_only_the_same_import_rebinds_nothing():
+    purity = Purity()
+    purity.note_cell("import numpy as np")
+    cells = (
+        "import numpy as np\ndef f(): pass",
+        "import scipy as np",
+        "import numpy as np\nnp.x = 1",
+    )
+    assert list(map(purity.rebound_by, cells)) == [{"f"}, {"np"}, None]

@@ -70,5 +70,9 @@ class Definitions(ast.NodeTransformer):
                 self.names[name] = value
 
 
+def is_note(call: ast.expr) -> bool:
+    return isinstance(call, ast.Call) and getattr(call.func, "id", "") == _HOOK
+
+
 def _is_a_value(value: Any) -> bool:
     return not (callable(value) or value is None or value is ... or value is _ABSENT)

@@ -65,6 +65,7 @@ class Kernel:
         self.lack: protocol.Lack | None = None
         # A test is running, so the supervisor expects no statement and no check.
         self.testing = False
+        self.unsent = b""
         replace_notebook_class(self._grader_class())
         with self.shell.notebook_builtins():
             for name in imports:
@@ -99,7 +100,8 @@ class Kernel:
     def _answer_requests(self) -> protocol.Resume:
         while not isinstance(request := self._receive(), protocol.Resume):
             with self.shell.notebook_builtins():
-                self._send(self._answer(request))
+                if reply := self._answer(request):
+                    self._send(reply)
         return request
 
     def _receive(self) -> protocol.Request:
@@ -112,12 +114,13 @@ class Kernel:
     def _send(self, reply: protocol.Reply) -> None:
         if os.getpid() != self.owner[0]:
             os._exit(0)  # A child that the student forked has run off the end of its cell.
-        self.channel.sendall(protocol.frame(reply))
+        unsent, self.unsent = self.unsent, b""
+        self.channel.sendall(unsent + protocol.frame(reply))
 
     def _is_owner(self) -> bool:
         return (os.getpid(), threading.get_ident()) == self.owner
 
-    def _answer(self, request: protocol.Request) -> protocol.Reply:
+    def _answer(self, request: protocol.Request) -> protocol.Reply | None:
         self.lack, self.testing = None, not isinstance(request, protocol.RunCell)
         match request:
             case protocol.Begin():
@@ -128,7 +131,7 @@ class Kernel:
                 return self.definitions.remember(request)
             case protocol.Substitute():
                 self.definitions.substitute(request)
-                return protocol.Ready()
+                return None
             case protocol.Check(body):
                 return protocol.Checked(self.calls.answer(body, self._interim_reply), self.lack)
             case protocol.RunDoctest() | protocol.RunTest():
@@ -138,7 +141,7 @@ class Kernel:
                     self.generators[key]()
                 else:
                     self.generators[key] = keep_global_generators()
-                return protocol.Ready()
+                return None
             case protocol.TakeSnapshot(keep):
                 pid = self.snapshots.take(keep)
                 if os.getpid() != self.owner[0]:
@@ -189,9 +192,14 @@ class Kernel:
             out_of_memory=isinstance(error, MemoryError) and not _has_spare_memory(),
         )
 
-    def _announce(self, place: str, line: int, code: str) -> None:
+    def _announce(self, place: str, line: int, code: str, is_instant: bool) -> None:
+        """The supervisor need not wake for a statement that cannot be the one to hang."""
         if self._is_owner() and not self.testing:
-            self._send(protocol.Started(place, line, code, self.snapshots.background()))
+            started = protocol.Started(place, line, code, self.snapshots.background())
+            if is_instant:
+                self.unsent += protocol.frame(started)
+            else:
+                self._send(started)
 
     def _run_and_watch(self, request: protocol.RunDoctest | protocol.RunTest) -> protocol.Tested:
         if request.watching == "never":

@@ -178,9 +178,9 @@ class NotebookShell(InteractiveShell):
         text = re.sub(r"\A\s*\n", "", result.info.raw_cell)
         lines = re.split(r"\r\n?|\n", text)
         for number, statement in enumerate(nodelist):
-            code = "\n".join(lines[(line := first_line(statement)) - 1 : statement.end_lineno])
+            code = "\n".join(lines[first_line(statement) - 1 : statement.end_lineno])
             code = clip(text if text.startswith("%%") else code, MAX_STATEMENT)
-            if not progress.begin(place := f"{outer}{number}", line, code):
+            if not progress.begin(place := f"{outer}{number}", statement, code):
                 continue
             mode = interactivity if statement is nodelist[-1] else "none"
             self.outer_place = f"{place}."

@@ -53,8 +53,7 @@ class KeptStates:
             self.tests.append(tests)
             self._current.append(tests)
             # Python seeds `random` afresh in a fork, and other tests draw from both generators.
-            self._session.begin_our_work()
-            self._session.ask(protocol.KeepGenerators(tests.key), protocol.Ready)
+            self._session.tell(protocol.KeepGenerators(tests.key))
 
     def drop(self, score: QuestionScore, indices: list[int] | None = None) -> None:
         """These tests of that question, or all of them, will meet a later state."""
@@ -94,6 +93,5 @@ class KeptStates:
 
     def _run(self, tests: list[HiddenTests], runner: TestRunner) -> None:
         for each in tests:
-            self._session.begin_our_work()
-            self._session.ask(protocol.KeepGenerators(each.key, restore=True), protocol.Ready)
+            self._session.tell(protocol.KeepGenerators(each.key, restore=True))
             each.run(runner)

@@ -11,7 +11,7 @@ from autograder.engine import protocol
 from autograder.engine.limits import Limits
 from autograder.engine.supervisor.cell_runner import CellRun, CellRunner, RunAgain
 from autograder.engine.supervisor.hidden_tests import HiddenTests, KeptStates
-from autograder.engine.supervisor.purity import Purity, pure_definitions
+from autograder.engine.supervisor.purity import Purity
 from autograder.engine.supervisor.retry_policy import END, RetryPolicy, RunStep
 from autograder.engine.supervisor.schedule import Schedule
 from autograder.engine.supervisor.scoring import QuestionScore
@@ -48,6 +48,8 @@ class LastCheck:
     names: protocol.Remembered | None = None
     # For each state that was tried, how many statements had run.
     statements: list[int] = field(default_factory=list)
+    # All that its functions use, where `purity` has that at hand.
+    uses: set[str] | None = None
 
 
 class _NothingWaits(Exception):
@@ -122,7 +124,7 @@ class NotebookRun:
             return protocol.Resume(*found.score.public_outcome() if found else ())
 
         if self.kept.has_current and not analyze(cell.source).is_only_a_check:
-            if (defined := pure_definitions(cell.source)) is None:
+            if (defined := self._purity.rebound_by(cell.source)) is None:
                 self.kept.before_more_code()
             else:
                 self.kept.before_pure_code(defined)
@@ -147,6 +149,7 @@ class NotebookRun:
             self.session.begin_our_work()
             request = protocol.Remember(step.question, names)
             check.names = self.session.ask(request, protocol.Remembered)
+            check.uses = self._purity.uses(names)
         before, after, hidden = split_tests(score.question)
         self._run_public(score, before, step)
         self._reach(score, hidden, step)
@@ -197,15 +200,16 @@ class NotebookRun:
             and any({"*", *lacking} & analyze(c.source).definitions.keys() for c in later),
         )
         defined = self.cells.defined_since(check.reports)
-        return second_try(parameters, at_check, defined, lambda n: schedule.dependencies.of(n))
+        return second_try(
+            parameters, at_check, defined, lambda n: check.uses or schedule.dependencies.of(n)
+        )
 
     def _try_again(self, key: str, again: SecondTry) -> None:
         check, score, step = self.checks[key], self._new_score(key), RunStep(END, AGAIN, key)
         check.statements.append(len(self.cells.statements))
         hidden = [index for index in again.tests if score.question.tests[index].hidden]
         self.kept.before_more_code()
-        self.session.begin_our_work()
-        self.session.ask(protocol.Substitute(key, again.own), protocol.Ready)
+        self.session.tell(protocol.Substitute(key, again.own))
         self._run_public(score, [index for index in again.tests if index not in hidden], step)
         failures = (_failures(each, again.tests).keys() for each in (score, check.score))
         if again.counts(*failures):

@@ -10,7 +10,13 @@ import functools
 from collections.abc import Iterable
 
 from autograder.engine.libraries import top_level
-from autograder.model.cell_analysis import MAX_CHARACTERS, analyze, names_read, parse_cell
+from autograder.model.cell_analysis import (
+    MAX_CHARACTERS,
+    analyze,
+    names_bound,
+    names_read,
+    parse_cell,
+)
 
 _HAVE_EFFECTS = {"open", "input", "exec", "eval", "globals", "vars", "setattr", "delattr"}
 _SAFE_BUILTINS = {name for name in dir(builtins) if not name.startswith("_")} - _HAVE_EFFECTS
@@ -22,51 +28,80 @@ _HARMLESS_CALLS = ("print", "seed")
 _CONSTANT = (ast.Constant, ast.UnaryOp, ast.unaryop, ast.Tuple, ast.Load)
 
 
+# The names that a function reads, or what an import brings.
+Meaning = frozenset[str] | str
+
+
 class Purity:
     """Follows the cells of a notebook as they run."""
 
     def __init__(self) -> None:
         self._pending: list[str] = []
-        # Name -> the names that it reads. An import reads none; any other value is absent.
-        self._pure: dict[str, frozenset[str]] = {}
+        # A name that holds anything else is absent.
+        self._pure: dict[str, Meaning] = {}
         self._bound: set[str] = set()
 
     def note_cell(self, source: str) -> None:
         self._pending.append(source)
 
+    def rebound_by(self, source: str) -> set[str] | None:
+        """The names whose meaning this cell would change, or None if it does more than define."""
+        self._catch_up()
+        if (defined := _pure_definitions(source)) is None:
+            return None
+        is_same_import = {
+            n for n, m in defined.items() if isinstance(m, str) and self._pure.get(n) == m
+        }
+        return defined.keys() - is_same_import
+
     def uses(self, names: Iterable[str]) -> set[str] | None:
         """These names and all that they use, or None if any of those may hold state."""
-        for source in self._pending:
-            found, definitions = analyze(source), pure_definitions(source)
-            self._bound |= found.definitions.keys()
-            is_opaque = found.may_check or "*" in found.definitions or "global" in source
-            for name in list(self._pure if is_opaque else found.definitions):
-                self._pure.pop(name, None)
-            self._pure |= definitions or {
-                name: frozenset()
-                for name, module in found.aliases
-                if top_level(module) in _STATELESS_MODULES
-                and found.definitions[name].startswith(("import ", "from "))
-            }
-        self._pending = []
+        self._catch_up()
         used = set(waiting := list(names))
         for name in waiting:
-            if name in self._pure:
-                waiting += self._pure[name] - used
-                used |= self._pure[name]
-            elif name in self._bound or name not in _SAFE_BUILTINS:
+            if isinstance(meaning := self._pure.get(name), frozenset):
+                waiting += meaning - used
+                used |= meaning
+            elif meaning is None and (name in self._bound or name not in _SAFE_BUILTINS):
                 return None
         return used
 
+    def _catch_up(self) -> None:
+        for source in self._pending:
+            if (defined := _pure_definitions(source)) is None:
+                found = analyze(source)
+                self._bound |= found.definitions.keys()
+                is_opaque = found.may_check or "*" in found.definitions or "global" in source
+                for name in list(self._pure if is_opaque else found.definitions):
+                    self._pure.pop(name, None)
+                defined = {
+                    name: meaning
+                    for name, text in found.definitions.items()
+                    if text.startswith(("import ", "from "))
+                    and (meaning := (_pure_definitions(text) or {}).get(name))
+                }
+            self._pure |= defined
+        self._pending = []
+
 
 @functools.lru_cache(maxsize=1024)
-def pure_definitions(source: str) -> dict[str, frozenset[str]] | None:
-    """What each function reads, if the cell does nothing but define functions that only compute."""
-    tree = parse_cell(source) if len(source) < MAX_CHARACTERS else None
-    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)] if tree else []
-    if not tree or len(functions) < len(tree.body) or not all(map(_only_computes, functions)):
+def _pure_definitions(source: str) -> dict[str, Meaning] | None:
+    """None unless all that the cell does is to import and to define functions that only compute."""
+    if not (tree := parse_cell(source) if len(source) < MAX_CHARACTERS else None):
         return None
-    return {function.name: frozenset(names_read(function)) for function in functions}
+    defined: dict[str, Meaning] = {}
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and _only_computes(node):
+            defined[node.name] = frozenset(names_read(node))
+        elif isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+            for alias in node.names:
+                module = f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".")
+                if top_level(module) not in _STATELESS_MODULES or alias.name == "*":
+                    return None
+                defined |= dict.fromkeys(names_bound(alias), module)
+        else:
+            return None
+    return defined
 
 
 def _only_computes(function: ast.FunctionDef) -> bool:

@@ -16,7 +16,7 @@ OUR_SECONDS = 60.0
 class Session:
     def __init__(self, connection: Connection, budget: TimeBudget) -> None:
         self.connection, self.budget, self.watchdog = connection, budget, connection.watchdog
-        self.slowest_seconds = 0.0
+        self.slowest_seconds, self._notices = 0.0, b""
         self.step: RunStep | None = None
         self.begin_our_work()
 
@@ -37,6 +37,9 @@ class Session:
         self.is_our_work = True
         self.allowance, self._started = self.budget.allowance(OUR_SECONDS), self.seconds
 
+    def tell(self, notice: protocol.Notice) -> None:
+        self._notices += protocol.frame(notice)
+
     def ask(self, request: protocol.Request, expected: type[R]) -> R:
         reply = self.exchange(request)
         if not isinstance(reply, expected):
@@ -47,7 +50,8 @@ class Session:
         """With no request, this waits for the next message."""
         before, (seconds, deadline) = self.seconds, self.allowance
         try:
-            sent = protocol.frame(request) if request else b""
+            sent = self._notices + protocol.frame(request) if request else b""
+            self._notices = b""
             data = self.connection.exchange(sent, self._started + seconds, deadline)
         finally:
             self.budget.spend(self.seconds - before)
