@@ -61,10 +61,14 @@ class Trial:
     failures: dict[str, Failure | None] = field(default_factory=dict)
     # Each test's latest outputs, by the step or the variable that gave them.
     outputs: dict[str, dict[str, Output]] = field(default_factory=dict)
-    # While recording: the answers that gave something other than None, and by test, an answer
-    # whose table was compared without `ordered`.
+    # The rest is filled while recording. The answers that gave something other than None:
     gave_values: set[str] = field(default_factory=set)
-    order_not_chosen: dict[str, str] = field(default_factory=dict)
+    # The test that compared a table without `ordered`, by the answer's name and its rows.
+    order_not_chosen: dict[tuple[str, int], str] = field(default_factory=dict)
+    # By length, the answers that gave an unlabelled "array" or a "table" of one column.
+    single_columns: dict[int, set[tuple[str, str]]] = field(default_factory=dict)
+    # The test that ignored an integer index, by the answer's name and the part of its result.
+    unnamed_indexes: dict[tuple[str, Any], str] = field(default_factory=dict)
 
     def evidence(self, verdicts: Mapping[str, bool]) -> dict[str, Evidence]:
         """By failed test. `verdicts` says whether each passed, as not all fail in a check."""

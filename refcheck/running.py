@@ -17,7 +17,7 @@ from . import records
 from .calls.messages import Channel, as_plain, clip
 from .calls.portable import instructions
 from .calls.source import is_library, is_refcheck
-from .comparing.differences import RETURNED_NONE
+from .comparing.differences import RETURNED_NONE, WHY_NONE
 from .hints.evidence import Output
 from .otter_internals import wrap_test
 from .records import Case, CheckError
@@ -154,7 +154,7 @@ def _report(session: Session, error: Exception) -> NoReturn:
     text = type(error).__name__ if link else clip(traceback.format_exception_only(error)[-1])
     message, general = f"The test failed on your result. {text}", HIDDEN_FAILURE
     if value is None and "NoneType" in text:
-        message = f"`{call}` is None. Is a `return` missing?"
+        message = f"`{call}` is None. {WHY_NONE}"
         general = RETURNED_NONE.general
     elif last.opname == "UNPACK_SEQUENCE":
         names = ", ".join("abcdefgh"[: last.arg])

@@ -4,12 +4,16 @@ import math
 from dataclasses import astuple
 from typing import Any
 
+import numpy as np
+
 from ..comparing import refusals, sketches
 from ..comparing.compare import difference
 from ..comparing.differences import Tolerance
 from ..test_side.failing import expected_and_got, fail, with_call
 from ..test_side.step import Step
 from ..values import plain
+from ..values.forms import Table
+from ..values.value_types import comparable
 
 
 def same_as_solution(
@@ -62,7 +66,29 @@ def _require_comparable(step: Step, value: Any, tolerance: Tolerance, atol_is_ch
     # A test that is run by hand does not know what the question's earlier tests compared.
     elif step.name not in trial.gave_values and step.case.name:
         reason = refusals.ONLY_NONE
+    if refusals.is_labelled_by_keys(value, [*step.args, *step.kwargs.values()]):
+        reason = refusals.KEYS_AS_LABELS
     if reason:
         step.case.refuse(f"the solution's {step.name} {reason}")
-    if tolerance.ordered is None and refusals.has_row_order(value):
-        trial.order_not_chosen.setdefault(step.case.name, step.name)
+    _note_tables(step, value, tolerance)
+
+
+def _note_tables(step: Step, value: Any, tolerance: Tolerance) -> None:
+    """Keeps what the build must judge by the solution's code, or by the question's other checks."""
+    trial, test, name = step.case.trial, step.case.name, step.name
+    parts: Any = [(None, value)]
+    if isinstance(comparable(value), dict | tuple):
+        parts = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, part in parts:
+        for form in refusals.forms_in(part, into_cells=False):
+            if isinstance(form, np.ndarray):
+                trial.single_columns.setdefault(len(form), set()).add((name, "array"))
+            if not isinstance(form, Table):
+                continue
+            if form.rows and form.row_numbers is not None:
+                trial.unnamed_indexes.setdefault((name, key), test)
+            if len(form.fields) == 1:
+                kind = "array" if form.is_array else "table"
+                trial.single_columns.setdefault(form.rows, set()).add((name, kind))
+            if tolerance.ordered is None and form.rows > 1 and not form.is_array:
+                trial.order_not_chosen.setdefault((name, form.rows), test)

@@ -1,5 +1,6 @@
 """Says how a value differs from the expected one."""
 
+import math
 import re
 from collections.abc import Iterator, MappingView
 from fractions import Fraction
@@ -13,7 +14,7 @@ from ..values.plain import MAX_ITEMS
 from ..values.showing import MAX_SHOWN, count, kind_of, show
 from ..values.value_types import comparable, type_of
 from .cells import as_float
-from .differences import RETURNED_NONE, WRONG_KIND, WRONG_VALUE, Difference, Tolerance
+from .differences import OUT_OF_ORDER, RETURNED_NONE, WRONG_KIND, WRONG_VALUE, Difference, Tolerance
 from .numeric import numeric_difference
 from .row_matching import ColumnPair, unmatched
 from .sequences import as_column, as_numbers, item_of, length_of, shape_of
@@ -76,8 +77,14 @@ def _difference(
             return WRONG_VALUE if differs else None
     elif isinstance(wanted, Fraction) and not isinstance(got, int | Fraction):
         return _difference(actual, as_float(wanted), tolerance)
-    elif isinstance(wanted, int | Fraction) and isinstance(got, int | Fraction) and got == wanted:
+    elif (
+        isinstance(wanted, int | Fraction)
+        and isinstance(got, int | float | Fraction)
+        and got == wanted
+    ):
         return None
+    elif isinstance(wanted, int) and isinstance(got, float) and _is_rounded(got, wanted):
+        return Difference("The result is a float, which cannot hold so many digits. Use integers.")
     elif isinstance(wanted, tuple | list | Table | Column | np.ndarray | int | float | complex):
         return _array_difference(actual, expected, got, wanted, tolerance)
     elif type(got) is type(wanted):
@@ -86,6 +93,10 @@ def _difference(
             return None
         return _text_difference(got, wanted) if isinstance(wanted, str) else WRONG_VALUE
     return _wrong_kind(actual, expected)
+
+
+def _is_rounded(got: float, wanted: int) -> bool:
+    return abs(wanted) >= 2**63 and math.isclose(got, as_float(wanted)) and math.isfinite(got)
 
 
 def _array_difference(
@@ -99,12 +110,19 @@ def _array_difference(
             found = numeric_difference(*numbers, tolerance)
             is_long = numbers[1].size > MAX_SHOWN
             return _first_wrong(*numbers, tolerance) if found is WRONG_VALUE and is_long else found
-        kinds = [f"an array of shape {each}" if each else "a number" for each in (shape, got_shape)]
-        detail = f"The result has the wrong shape: it should be {kinds[0]}, not {kinds[1]}."
-        return Difference("The result has the wrong shape.", detail)
-    length = length_of(wanted)
-    if length is None or length != length_of(got):
+        if _is_array(actual) or _is_array(expected):
+            kinds = [f"an array of shape {s}" if s else "a number" for s in (shape, got_shape)]
+            detail = f"The result has the wrong shape: it should be {kinds[0]}, not {kinds[1]}."
+            return Difference("The result has the wrong shape.", detail)
+    length, got_length = length_of(wanted), length_of(got)
+    if length is None or got_length is None:
         return _wrong_kind(actual, expected)
+    if length != got_length:
+        has_array = _is_array(actual) or (_is_array(expected) and isinstance(actual, tuple))
+        if has_array and type(actual) is not type(expected):
+            return _wrong_kind(actual, expected)
+        detail = f"The result should have {count(length, 'item')}, not {got_length:,}."
+        return Difference("The result has the wrong number of items.", detail)
     places: Any = range(length)
     if not (isinstance(got, list | tuple) and isinstance(wanted, list | tuple)):
         items, wanted_items = as_column(got), as_column(wanted)
@@ -116,11 +134,33 @@ def _array_difference(
     for place in places:
         part, wanted_part = item_of(got, place), item_of(wanted, place)
         if found := _difference(part, wanted_part, tolerance):
+            if isinstance(got, list | tuple) and _is_reordered(got, wanted, tolerance):
+                return OUT_OF_ORDER
             name = f"the item at index {place} of"
             if isinstance(wanted, tuple) and 1 < length <= len(ORDINALS):
                 name = f"the {ORDINALS[place]} of the {length} values in"
             return _within(name, found, part, wanted_part)
     return None if isinstance(places, range) else WRONG_VALUE
+
+
+def _is_array(value: Any) -> bool:
+    """Whether it is a library's, so that its user knows what a shape is."""
+    return not isinstance(value, range) and isinstance(
+        comparable(value), np.ndarray | Table | Column
+    )
+
+
+def _is_reordered(got: Any, wanted: Any, tolerance: Tolerance) -> bool:
+    """For the few values that a function returns together."""
+    if not isinstance(wanted, tuple) or not 1 < len(wanted) <= len(ORDINALS):
+        return False
+    left = dict(enumerate(got))
+    for part in wanted:
+        place = next((p for p in left if not _difference(left[p], part, tolerance)), None)
+        if place is None:
+            return False
+        del left[place]
+    return True
 
 
 def _first_wrong(got: Array, wanted: Array, tolerance: Tolerance) -> Difference:
@@ -154,7 +194,9 @@ def _wrong_kind(actual: Any, expected: Any) -> Difference:
     if kind == wanted:
         return WRONG_VALUE
     detail = f"The result should be {wanted}, not {kind}."
-    if isinstance(expected, tuple) and len(expected) > 1 and not isinstance(actual, tuple):
+    if isinstance(expected, tuple) and isinstance(actual, set):
+        detail += " Braces make a set. Round brackets make a tuple."
+    elif isinstance(expected, tuple) and len(expected) > 1 and not isinstance(actual, dict):
         detail += f" Return {len(expected)} values, with commas between them."
     elif isinstance(expected, list) and isinstance(actual, Iterator | MappingView):
         detail += " `list(...)` makes a list of it."

@@ -8,6 +8,10 @@ import numpy as np
 from ..values.forms import Array
 
 WRONG_KIND = "The result is the wrong kind of value."
+WHY_NONE = (
+    "Is a `return` missing, or does the value come from a call that gives None, such as `print`, "
+    "`.sort()` or one with `inplace=True`?"
+)
 
 
 @dataclass(frozen=True)
@@ -44,5 +48,6 @@ class Difference:
     shows_values: bool = False
 
 
-RETURNED_NONE = Difference("The result is None. Is a `return` missing?")
+RETURNED_NONE = Difference(f"The result is None. {WHY_NONE}")
+OUT_OF_ORDER = Difference("The result has the right values in the wrong order.")
 WRONG_VALUE = Difference("The result has the wrong value.")

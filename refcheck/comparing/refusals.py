@@ -21,6 +21,14 @@ ONLY_NONE = (
     "If it changes an argument or an object, call it and then compare that. If None is the right "
     "answer here, first compare a call that gives something else."
 )
+NAME_THE_INDEX = (
+    'If they matter, name the index in the solution, as with `.rename_axis("value")`; students '
+    "need not. If not, end the solution with `.reset_index(drop=True)`."
+)
+KEYS_AS_LABELS = (
+    "has a dict's keys as its labels, which would be ignored, as they are integers with no name. "
+    + NAME_THE_INDEX
+)
 
 
 def refusal(value: Any, tolerance: Tolerance, atol_is_chosen: bool) -> str:
@@ -29,19 +37,13 @@ def refusal(value: Any, tolerance: Tolerance, atol_is_chosen: bool) -> str:
         plain.encode(value, binary=True, exact=True)
     except plain.NotPlain as error:
         return (
-            f"gives what cannot be compared in full: {error}. Get the result with `refcheck.call`, "
-            "and compare the data in it: an object's attributes, what its methods return, the "
-            "first items of an endless generator, or a part of a very large value."
+            f"gives a result that cannot be compared in full. It is or holds {error}. Get the "
+            "result with `refcheck.call`, and compare the data in it: an object's attributes, what "
+            "its methods return, the first items of an endless generator, or a part of a very "
+            "large value."
         )
-    forms = list(_forms(value))
+    forms = list(forms_in(value))
     tables = [form for form in forms if isinstance(form, Table)]
-    for table in tables:
-        counted = table.is_array and table.fields[0].name in ("count", "proportion")
-        if counted and table.row_numbers is not None:
-            return (
-                "gives counts under an integer index with no name, which is ignored. Name it in "
-                'the solution, as with `.rename_axis("value")`; students need not.'
-            )
     if isinstance(tolerance.ordered, tuple):
         fields = [field for table in tables for field in table.fields]
         for name in tolerance.ordered:
@@ -56,13 +58,18 @@ def refusal(value: Any, tolerance: Tolerance, atol_is_chosen: bool) -> str:
     return ""
 
 
-def has_row_order(value: Any) -> bool:
-    """Whether it holds a table whose rows could be put in another order."""
-    tables = (form for form in _forms(value) if isinstance(form, Table))
-    return any(table.rows > 1 and not table.is_array for table in tables)
+def is_labelled_by_keys(value: Any, arguments: list[Any]) -> bool:
+    """Whether its row numbers are the keys of a dict among the arguments, and not just 0 to n."""
+    keys = [set(each) for each in arguments if isinstance(each, dict) and comparable(each) is each]
+    for form in forms_in(value) if keys else ():
+        if isinstance(form, Table) and form.row_numbers is not None:
+            labels = list(map(form.row_numbers.cell, range(form.rows)))
+            if set(labels) in keys and labels != list(range(form.rows)):
+                return True
+    return False
 
 
-def _forms(value: Any) -> Iterator[Any]:
+def forms_in(value: Any, into_cells: bool = True) -> Iterator[Any]:
     """The value and all its parts but text, as they are compared."""
     form = comparable(value)
     if isinstance(form, list) and set(map(type, form)) == {float}:
@@ -70,7 +77,7 @@ def _forms(value: Any) -> Iterator[Any]:
     yield form
     parts: Any = ()
     if isinstance(form, Table):
-        parts = [field.column for field in form.fields]
+        parts = [field.column for field in form.fields if into_cells]
     elif isinstance(form, Column | Sparse):
         parts = [np.asarray(form.values)]
     elif isinstance(form, np.ndarray) and form.dtype == object:
@@ -80,7 +87,7 @@ def _forms(value: Any) -> Iterator[Any]:
     if not set(map(type, parts)) <= {str, int, bool}:
         for part in parts:
             if not isinstance(part, str):
-                yield from _forms(part)
+                yield from forms_in(part, into_cells)
 
 
 def _tiny_number(forms: list[Any], atol: float) -> float:

@@ -1,5 +1,6 @@
 """Says how a table differs from the expected one: in its columns, its rows or their order."""
 
+import itertools
 import re
 import textwrap
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..values.forms import Array, Field, Table
-from ..values.showing import count, name_of, show, show_rows
+from ..values.showing import DIGITS, count, name_of, show, show_rows
 from ..values.value_types import comparable
 from .differences import Difference, Tolerance
 from .row_matching import ColumnPair, Differ, row_keys, unmatched
@@ -36,6 +37,37 @@ def label(name: Any) -> str:
 
 def match_fields(got: Table, wanted: Table) -> list[Field] | Difference:
     """The student's field for each expected one."""
+    pairs = itertools.product(_namings(got), _namings(wanted))
+    first = _match_names(*next(pairs))
+    if isinstance(first, Difference):
+        matches = itertools.starmap(_match_names, pairs)
+        return next((each for each in matches if not isinstance(each, Difference)), first)
+    return first
+
+
+def _namings(table: Table) -> list[Table]:
+    """The table, and the table without the levels of its columns that have only one value."""
+    # What `reset_index` has padded is no part of the levels.
+    names = {
+        field: field.name
+        for field in table.fields
+        if field.role == "column" and isinstance(field.name, tuple)
+        if label(field.name) != label(field.name[:1])
+    }
+    if len(depths := set(map(len, names.values()))) != 1 or max(depths) > MAX_NAMES:
+        return [table]
+    levels = range(max(depths))
+    varied = [level for level in levels if len({label(n[level]) for n in names.values()}) > 1]
+    namings = [table]
+    # A lone column goes by any one of its levels.
+    for kept in [varied] if varied else [[level] for level in levels]:
+        short = {field: tuple(name[level] for level in kept) for field, name in names.items()}
+        fields = [replace(field, name=short.get(field, field.name)) for field in table.fields]
+        namings.append(replace(table, fields=fields))
+    return namings
+
+
+def _match_names(got: Table, wanted: Table) -> list[Field] | Difference:
     fields = list(got.fields)
     found: dict[int, Field] = {}
     if got.is_series and wanted.is_series:
@@ -77,12 +109,13 @@ def _is_default_name(field: Field) -> bool:
 
 
 def _stands_for(got: Field, wanted: Field) -> bool:
-    """What has no name matches what is left over, but labels never stand for values."""
+    """An index or a nameless field matches what is left over. Labels never stand for values."""
     if wanted.name is None:
         return got.role in (wanted.role, "column")
     if wanted.role == "column":
         return got.name is None and (got.role == "series") == (label(wanted.name) == "0")
-    return got.name is None and got.role == wanted.role
+    # An index's name depends on the route to it, as with `row_0` from `crosstab`.
+    return got.role == wanted.role and (got.name is None or got.role == "index")
 
 
 def names_of(fields: list[Field]) -> str:
@@ -164,13 +197,13 @@ def _explain(
         first = sorted({0, *wrong})
     places = range(len(pairs))
     order = [*first, *sorted(set(places) - set(first))] if len(pairs) > MAX_NAMES else places
-    lines = [opening]
+    lines, exact = [opening], pairs[0].tolerance.rtol < 10 ** -(DIGITS - 2)
     for title, rows, own, start in (
         (titles[0], missing, wanted.fields, boundary),
         (titles[1], extra, fields, 0),
     ):
         if len(rows):
-            lines.append(_listed(title, [own[place] for place in order], rows - start))
+            lines.append(_listed(title, [own[place] for place in order], rows - start, exact))
             if start or not len(missing):
                 lines += _common_values(pairs, own, rows, start)
     return Difference(general, "\n".join(lines), shows_values=True)
@@ -195,8 +228,8 @@ def _lined_up(pairs: list[ColumnPair], extra: Array, missing: Array) -> Array:
     return found
 
 
-def _listed(title: str, fields: list[Field], rows: Array) -> str:
-    return f"{title}\n{textwrap.indent(show_rows(fields, rows, len(rows)), '  ')}"
+def _listed(title: str, fields: list[Field], rows: Array, exact: bool = False) -> str:
+    return f"{title}\n{textwrap.indent(show_rows(fields, rows, len(rows), exact), '  ')}"
 
 
 def _common_values(

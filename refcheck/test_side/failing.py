@@ -14,13 +14,14 @@ class CheckFailed(AssertionError):
     pass
 
 
-def labelled(label: str, value: Any) -> str:
+def labelled(label: str, value: Any, exact: bool = False) -> str:
     indent = " " * (len(label) + 1)
-    return f"{label} {textwrap.indent(clip(show(value), 2000), indent).lstrip()}"
+    return f"{label} {textwrap.indent(clip(show(value, exact), 2000), indent).lstrip()}"
 
 
 def expected_and_got(expected: Any, actual: Any) -> str:
-    return f"\n{labelled('Expected:', expected)}\n{labelled('Got:     ', actual)}"
+    exact = show(expected) == show(actual)
+    return f"\n{labelled('Expected:', expected, exact)}\n{labelled('Got:     ', actual, exact)}"
 
 
 def with_call(case: Case, message: str) -> str:

@@ -239,9 +239,7 @@ class Session:
             self.note("an object", key)
             if self.allows("an object", key) or (also and also(value)):
                 return value
-            return plain.Opaque(
-                "a function" if callable(value) else f"a {type(value).__name__} object"
-            )
+            return plain.Opaque("a function" if callable(value) else plain.object_of(type(value)))
 
         self.note("a result", key)
         return plain.decode(data, object_hook=resolve)

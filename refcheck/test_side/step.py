@@ -127,8 +127,8 @@ class Step:
                 raise
             self.case.refuse(
                 f"the arguments of {self.name} must be data, functions, random generators or the "
-                f"student's own objects: {error}. Make a library's object on their side, as with "
-                "`refcheck.call(Ridge, alpha=2)`.",
+                f"student's own objects, not {error}. Make a library's object on their side, as "
+                "with `refcheck.call(Ridge, alpha=2)`.",
                 error,
             )
 

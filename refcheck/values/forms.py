@@ -10,7 +10,7 @@ NUMERIC = "biufc"
 
 
 class NotPlain(ValueError):
-    """A value is not plain data, or is past the limits."""
+    """A value is not plain data, or is past the limits. The message is a noun phrase for it."""
 
 
 @dataclass(frozen=True)

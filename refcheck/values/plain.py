@@ -121,9 +121,9 @@ class _Encoder(_Budget):
             stand_in = self.default(item)
             if stand_in is not None:
                 return {"object": self.visit(stand_in, depth + 1)}
-        description = repr(item) if isinstance(item, Opaque) else f"a {own.__name__[:60]} object"
+        description = repr(item) if isinstance(item, Opaque) else object_of(own)
         if self.exact:
-            raise NotPlain(f"{description} is not plain data")
+            raise NotPlain(description)
         if resembles_data:
             converted = float(item) if isinstance(item, numbers.Real) else np.asarray(item)
             return self.visit(converted, depth + 1)
@@ -143,6 +143,11 @@ class _Encoder(_Budget):
                 objects, self.binary, self.spend, lambda part: self.visit(part, depth + 1)
             )
         }
+
+
+def object_of(kind: type) -> str:
+    name = "object" if kind is object else f"{kind.__name__[:60]} object"
+    return f"{'an' if name[0] in 'AEIOaeio' else 'a'} {name}"
 
 
 def _is_grid_of_floats(items: list[Any]) -> bool:

@@ -13,6 +13,8 @@ from .value_types import comparable, type_of
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 6, 8, 24
 MAX_SHOWN, MAX_TEXT = 12, 1000
+# Of a float in an array or a table, unless more are needed to tell two apart.
+DIGITS = 9
 
 
 def count(number: int, noun: str) -> str:
@@ -51,11 +53,13 @@ def name_of(field: Field) -> str:
     return _cell(field.name, quoted=True)
 
 
-def show_rows(fields: list[Field], rows: Any, total: int) -> str:
+def show_rows(fields: list[Field], rows: Any, total: int, exact: bool = False) -> str:
     """The first of these rows as aligned text. There are `total` in all."""
     rows, columns = rows[:MAX_ROWS], []
     for field in fields[:MAX_COLUMNS]:
-        cells = [name_of(field).strip("'"), *(_cell(field.column.cell(row)) for row in rows)]
+        values = [field.column.cell(row) for row in rows]
+        in_full = exact or _look_alike(values)
+        cells = [name_of(field).strip("'"), *(_cell(value, exact=in_full) for value in values)]
         columns.append([cell.rjust(max(map(len, cells))) for cell in cells])
     lines = ["  ".join(line) for line in zip(*columns, strict=True)]
     more = [(total - len(rows), "more row"), (len(fields) - len(columns), "more column")]
@@ -72,19 +76,27 @@ def _with_row_numbers(table: Table) -> list[Field]:
     return [Field("", numbers, "index"), *table.fields]
 
 
-def _cell(value: Any, quoted: bool = False) -> str:
+def _look_alike(values: list[Any]) -> bool:
+    numbers = {value for value in values if isinstance(value, float) and value == value}
+    return len({f"{number:.{DIGITS - 1}g}" for number in numbers}) < len(numbers)
+
+
+def _cell(value: Any, quoted: bool = False, exact: bool = False) -> str:
     # Quotes are kept where they tell something: around spaces, digits or nothing.
     if isinstance(value, str) and value[:1].isalpha() and value[-1].isalnum() and not quoted:
         text = show(value)[1:-1]
+    elif isinstance(value, float) and not exact:
+        text = f"{value:.{DIGITS}g}"
     else:
-        text = f"{value:.9g}" if isinstance(value, float) else _Brief(1).repr(value)
+        text = _Brief(1).repr(value)
     limit = 2 * MAX_CELL if quoted or not isinstance(value, str) else MAX_CELL
     return " ".join(text.split("\n")) if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
 class _Brief(reprlib.Repr):
-    def __init__(self, levels: int = 3) -> None:
+    def __init__(self, levels: int = 3, exact: bool = False) -> None:
         super().__init__()
+        self.exact = exact
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = MAX_SHOWN
         self.maxlevel, self.maxstring, self.maxother = levels, 200, 200
 
@@ -97,9 +109,12 @@ class _Brief(reprlib.Repr):
             return repr(x)[:MAX_TEXT]
         form = comparable(x)
         if isinstance(form, Table | Column | Sparse | np.ndarray) and level < self.maxlevel - 1:
+            if isinstance(form, np.ndarray) and form.dtype != object and form.size <= MAX_SHOWN:
+                return " ".join(self._array(form, 1).split())
             return kind_of(x)
         if isinstance(form, Table):
-            return show_rows(_with_row_numbers(form), range(form.rows), form.rows) or kind_of(x)
+            fields = _with_row_numbers(form)
+            return show_rows(fields, range(form.rows), form.rows, self.exact) or kind_of(x)
         if isinstance(form, Sparse):
             places = zip(*(axis[:MAX_ROWS].tolist() for axis in form.places), strict=True)
             first = dict(zip(places, form.values[:MAX_ROWS].tolist(), strict=True))
@@ -126,16 +141,28 @@ class _Brief(reprlib.Repr):
             return kind_of(array)
         if array.dtype.kind not in NUMERIC:
             return self.repr_list(list(array[: MAX_SHOWN + 1]), level)
+        exact = self.exact or _look_alike([*array.flat[:30], *array.flat[-30:]])
+        digits = 17 if exact else DIGITS - 1
         # Students' own print options would otherwise hide the digits that differ.
         return np.array2string(
-            array, 88, 8, False, ", ", threshold=60, edgeitems=3, floatmode="maxprec"
+            array,
+            88,
+            digits,
+            False,
+            ", ",
+            threshold=60,
+            edgeitems=3,
+            floatmode="maxprec",
+            legacy=False,
         )
 
     def repr_int(self, x: int, level: int) -> str:
         return super().repr_int(x, level) if x.bit_length() < 4000 else "a very large integer"
 
 
-show = _Brief().repr
+def show(value: Any, exact: bool = False) -> str:
+    """With `exact`, floats have all their digits."""
+    return _Brief(exact=exact).repr(value)
 
 
 def rounded(value: Any) -> str:

@@ -31,6 +31,7 @@ EDITS = {
     "Multiple choice": ('"b"', "'b'", '"a"'),
     "Table": (".sum()", ".sum().reset_index()[::-1]", ".sum().set_axis(['Pune', 'Kobe'])"),
     "Sorted table": ('"km", ascending=False', '["km", "city"], ascending=[False, True]', '"km"'),
+    "Train and test split": ("(X, y, ", "(X.to_numpy(), y.to_numpy(), ", "(X[::-1], y, "),
     "Dates": ("pd.Timestamp(borrowed)", "borrowed", "borrowed.replace(year=2023)"),
     "Sparse matrix": ("shape=(n, n))", "shape=(n, n)).tocoo()", "shape=(n, n)).toarray()"),
     "Generator": ("value = 1", "value = 1.0", "value = base"),

@@ -41,5 +41,5 @@ def verdict(answer, solution, hidden=False, **options):
 
 def refusal(solution, **options):
     with pytest.raises(records.CheckError) as refused:
-        record(lambda: refcheck.same_as_solution(lambda: solution, **options))
+        record(lambda: refcheck.same_as_solution(lambda **given: solution, **options))
     return str(refused.value)

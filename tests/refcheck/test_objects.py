@@ -44,7 +44,7 @@ expect(m.coef_ is None and not hasattr(m, "other"), "Reset it.")
     assert not check(MODEL.replace("np.linalg.lstsq(X, y)[0]", "np.linalg.pinv(X) @ y"))
     for old, new, said in [
         ("X @ self.coef_", "X @ self.coef_ + 1", "Checked:  m.fit(X, y).predict(X)"),
-        ("        return self\n", "", "`m.fit(X, y)` is None. Is a `return` missing?"),
+        ("        return self\n", "", "`m.fit(X, y)` is None. Is a `return` missing"),
         ("X @ self.coef_", "X @ self.beta", "no attribute 'beta'\n  at line 10 of its cell"),
         ("coef_", "weights", "has no attribute 'coef_'\nChecked:  m.coef_"),
         (".sum()", ".mean()", "Checked:  score(m, X, y=y) with"),

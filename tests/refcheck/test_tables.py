@@ -25,6 +25,8 @@ BY_CITY, BY_YEAR = (TRIPS.groupby(key) for key in ("city", "year"))
 MEANS, YEARLY = BY_CITY.price.mean(), BY_YEAR.price.sum()
 COUNTS = TRIPS.city.value_counts()
 PIVOT = TRIPS.pivot_table("price", "city", "year")
+LISTED = TRIPS.pivot_table(["price"], "city", "year")
+PAIRS = TRIPS.groupby(["city", "year"]).size()
 WIDE = BY_CITY.agg({"price": ["min", "max"], "year": ["min"]})
 BANDS = TRIPS.groupby(pd.cut(TRIPS.price, [0, 5, 10]), observed=True).size()
 ZONED = TRIPS.assign(day=TRIPS.day.dt.tz_localize("Europe/Oslo"))
@@ -36,6 +38,15 @@ SAME = {
     "groups unsorted": (TRIPS.groupby("city", sort=False).price.mean(), MEANS),
     "as_index=False": (TRIPS.groupby("city", as_index=False).price.mean(), MEANS),
     "reset_index in the solution": (MEANS, MEANS.reset_index()),
+    "index renamed": (MEANS.rename_axis("town"), MEANS),
+    "levels renamed": (PAIRS.rename_axis(["a", "b"]), PAIRS),
+    "one level renamed and moved": (PAIRS.rename_axis(["town", "year"]).swaplevel(), PAIRS),
+    "axes renamed": (PIVOT.rename_axis(index="row_0", columns="col_0"), PIVOT),
+    "a level of one value": (LISTED, PIVOT),
+    "a level of one value, reset": (LISTED.reset_index(), PIVOT),
+    "a level of one value in the solution": (PIVOT, LISTED),
+    "two levels of one value": (TRIPS.pivot_table(["price"], "city", "year", ["mean"]), LISTED),
+    "a lone column of two levels": (BY_CITY.agg({"price": ["mean"]}), MEANS),
     "to_frame": (MEANS.to_frame(), MEANS),
     "a Series with no names": (pd.Series(MEANS.to_dict()), MEANS),
     "a solution with no names": (MEANS.reset_index(), pd.Series(MEANS.to_dict())),
@@ -79,7 +90,13 @@ DIFFERENT = {
     "a bare list": (MEANS.tolist(), MEANS, "a Series of 3 values with labels, not a list"),
     "labels dropped": (MEANS.reset_index(drop=True), MEANS, "in the index 'city'"),
     "integer labels dropped": (YEARLY.reset_index(drop=True), YEARLY, "in the index 'year'"),
-    "index renamed": (MEANS.rename_axis("town"), MEANS, "lacks the index 'city'"),
+    "renamed, labels swapped": (MEANS.set_axis(MEANS.index[::-1].rename("town")), MEANS, "label"),
+    "an index as a misnamed column": (MEANS.rename_axis("town").reset_index(), MEANS, "'town'"),
+    "a column as a misnamed index": (MEANS.rename_axis("town"), MEANS.reset_index(), "'city'"),
+    "levels swapped": (PAIRS.rename_axis(["year", "city"]), PAIRS, "differs"),
+    "a level that varies": (WIDE.droplevel(1, axis=1), WIDE, "lacks"),
+    "misnamed under a level": (LISTED.rename(columns={2020: 2019}), PIVOT, "2019"),
+    "a lone column misnamed": (BY_CITY.agg({"price": ["mean"]}), MEANS.to_frame("cost"), "'cost'"),
     "misnamed": (TRIPS.rename(columns={"price": "cost"}), TRIPS, "not have the column 'cost'"),
     "misnamed for a Series": (MEANS.reset_index(name="mean"), MEANS, "lacks the column 'price'"),
     "a column not named": (BY_CITY.size(), BY_CITY.size().reset_index(name="n"), "column 'n'"),
@@ -136,10 +153,6 @@ def test_a_list_is_in_any_order_only_if_the_author_says_so():
     assert verdict([3, 1, 2], [1, 2, 3], ordered=False) is None
     assert verdict(np.eye(3)[::-1], np.eye(3), ordered=False) is None
     assert "lacks the item 2" in verdict([3, 1, 1], [1, 2, 3], ordered=False)
-
-
-def test_counts_whose_labels_would_be_ignored_are_refused():
-    assert "rename_axis" in refusal(pd.Series([5, 5, 7]).value_counts())
 
 
 def test_rows_are_paired_whenever_some_pairing_is_within_the_tolerance():

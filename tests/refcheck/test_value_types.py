@@ -196,7 +196,7 @@ def test_right_answers_of_another_type(answer, solution):
         (np.arange(99) % 98, np.arange(99), "1 of its 99 values. The first is at index 98"),
         ([1, 2], {1, 2}, "a set of 2 items, not a list"),
         ({1, 3}, {1, 2}, "lacks the item 2. It should not have the item 3"),
-        (iter([0, 1]), iter([0, 1, 2]), "shape"),
+        (iter([0, 1]), iter([0, 1, 2]), "3 items, not 2"),
         (np.array([["a", "b"]]), np.array([["a", "c"]]), "index 1 of the item at index 0"),
         (np.array([1, 2]), np.ma.array([1, 2], mask=[0, 1]), "index 1"),
         (np.ma.array([1, 2], mask=[0, 1]), np.array([1, 2]), "index 1"),

@@ -8,7 +8,8 @@ from functools import partial
 from autograder.authoring.build import hidden_effects, manifest, recording
 from autograder.authoring.build.mistakes import SECOND_SEED, record_mistakes
 from autograder.authoring.build.recording import Records
-from autograder.authoring.build.row_order import check_order_is_chosen
+from autograder.authoring.build.row_labels import unnamed_labels
+from autograder.authoring.build.row_order import unchosen_orders
 from autograder.authoring.build.run_solution import run_solution
 from autograder.authoring.compiling import Compiled, compile_source
 from autograder.authoring.outline import Outline, SourceCell, read_outline
@@ -148,7 +149,9 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     recorded: Records = {}
     if not settings.uses_doctests:
         found = verify(Bundle(compiled.entries), 0, record=True)
-        check_order_is_chosen(outline, found.trials)
+        unsaid = [*unnamed_labels(outline, found.trials), *unchosen_orders(outline, found.trials)]
+        if unsaid:
+            raise BuildError(*dict.fromkeys(unsaid))
         run.slowest_seconds = max(run.slowest_seconds, found.slowest_step_seconds)
         run.total_seconds = max(run.total_seconds, found.total_seconds)
         notes += checks.answers_in_release(compiled, questions, found)

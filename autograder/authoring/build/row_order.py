@@ -1,11 +1,10 @@
-"""Asks the author whether the order of a table's rows counts, where the solution sorts them."""
+"""Asks the author whether the order of a table's rows counts, where it may."""
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from autograder.authoring.outline import Outline
-from autograder.authoring.sources import BuildError
 from autograder.model.cell_analysis import parse_cell
 from refcheck.records import Trial
 
@@ -17,18 +16,24 @@ SORTS = {
 SQL_SORT = re.compile(r"(?is)\bselect\b.*\border\s+by\b")
 
 
-def check_order_is_chosen(outline: Outline, trials: Mapping[str, Trial]) -> None:
-    problems = [
-        f"{outline.start_of(question)}: the solution sorts with `{sort}`, but {test} does not say "
-        f'whether the order of the rows of {name} counts. Add `ordered="COLUMN"` to require that '
-        "column's order with ties left free, `ordered=True` to require the solution's order, or "
-        "`ordered=False` to accept any."
-        for question, trial in trials.items()
-        for test, name in trial.order_not_chosen.items()
-        if (sort := _sort_used(outline, question))
-    ]
-    if problems:
-        raise BuildError(*problems)
+def unchosen_orders(outline: Outline, trials: Mapping[str, Trial]) -> Iterator[str]:
+    for question, trial in trials.items():
+        for (name, rows), test in trial.order_not_chosen.items():
+            unsaid = f"{test} does not say whether the order of the rows of {name} counts"
+            partners = trial.single_columns.get(rows, set()) - {(name, "table")}
+            if sort := _sort_used(outline, question):
+                yield (
+                    f"{outline.start_of(question)}: the solution sorts with `{sort}`, but "
+                    f'{unsaid}. Add `ordered="COLUMN"` to require that column\'s order with ties '
+                    "left free, `ordered=True` to require the solution's order, or "
+                    "`ordered=False` to accept any."
+                )
+            elif partners:
+                yield (
+                    f"{outline.start_of(question)}: {unsaid}, though {min(partners)[0]} has a "
+                    f"value for each of its {rows:,} rows. Add `ordered=True` if they belong "
+                    "together row by row, or `ordered=False` if not."
+                )
 
 
 def _sort_used(outline: Outline, question: str) -> str:
