@@ -20,6 +20,7 @@ AGGREGATES = {
     *("agg", "aggregate", "size", "count", "nunique", "sum", "prod", "mean", "median", "quantile"),
     *("std", "var", "sem", "min", "max", "idxmin", "idxmax", "first", "last", "any", "all"),
 }
+RELABELLINGS = ast.Dict | ast.DictComp | ast.Lambda
 Function = ast.FunctionDef | ast.Lambda
 
 
@@ -194,6 +195,8 @@ class _Tracer:
         if name in ("reindex", "set_axis") and not _is_set(call, "axis", 1, "columns"):
             if index := first or _keyword(call, "index"):
                 return self.source(index, names, use="index") and text
+        elif name == "rename" and (_keyword(call, "index") or isinstance(first, RELABELLINGS)):
+            return "" if _is_set(call, "axis", 1, "columns") else text
         elif name == "groupby" and use == "groups":
             return "" if _is_set(call, "as_index", False) else text
         if name in MAKES_LABELS or (name in DICTS and use == "data"):
@@ -203,4 +206,6 @@ class _Tracer:
         owner = getattr(call.func, "value", None)
         if owner is None or ast.unparse(owner) in ("np", "numpy", "pd", "pandas"):
             return self.source(first, names)
+        if name == "copy":
+            return self.source(owner, names, use=use)
         return self.source(owner, names, use="groups" if name in AGGREGATES else "")
