@@ -16,6 +16,11 @@ NAMESAKE = "from sklearn.metrics import r2_score"
 HOG = "hoard = [b'x' * 10**7 for _ in range(10**4)]"
 LIMITS = Limits(step_seconds=10, memory_mb=400)
 START = "import otter\ngrader = otter.Notebook()"
+# Unlike sleeping, this is charged in full on a busy machine too.
+WORK = """import time
+def work(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end: pass"""
 CHECK = "grader.check('q')"
 
 
@@ -165,9 +170,8 @@ def test_endless_cells_leave_a_slow_answer_its_time(grade):
 
 
 def test_the_slowest_statement_of_a_cell_is_the_one_left_out(grade):
-    cell = "import time\ntime.sleep(0.4)\ntotal = time.sleep(0.2) or 6"
-    grading = grade(cell, limits=Limits(step_seconds=0.5))
-    assert (lost(grading), grading.problems[0].code) == (set(), "time.sleep(0.4)")
+    grading = grade(WORK, "work(0.5)\ntotal = work(0.45) or 6", limits=Limits(step_seconds=0.7))
+    assert (lost(grading), grading.problems[0].code) == (set(), "work(0.5)")
 
 
 @pytest.mark.parametrize(
@@ -286,7 +290,7 @@ def test_snapshots_are_given_up_before_they_cost_the_notebook_its_memory(grade):
 
 def test_a_second_run_that_lacks_the_time_is_no_silent_zero(grade):
     thread = "import threading, time\nthreading.Thread(target=time.sleep, args=[99]).start()"
-    cells = thread, "total = time.sleep(0.75) or 6", "time.sleep(0.35)", CHECK, "total = 0"
+    cells = WORK, thread, "total = work(0.7) or 6", "work(0.35)", "work(0.15)", CHECK, "total = 0"
     (hold,) = grade(*cells, limits=Limits(step_seconds=2, submission_seconds=2.2)).holds
     assert "second run" in hold.cause
 
@@ -317,7 +321,7 @@ def test_a_public_test_between_hidden_ones_keeps_its_place(grade):
 
 def test_a_questions_own_time_limit(grade):
     bundle = doctests("", ">>> f()\n1")
-    answer = "import time\ndef f(): return time.sleep(0.4) or 1"
+    answer = f"{WORK}\ndef f(): return work(0.4) or 1"
 
     def with_limit(seconds):
         manifest = json.dumps({"version": 1, "timeouts": {"q": seconds}}).encode()
