@@ -2,14 +2,13 @@
 
 from typing import Any, NoReturn
 
-import numpy as np
-
 from ..calls.messages import as_plain
 from ..comparing.differences import Tolerance
 from ..figures import version_1
 from ..figures.compare import figure_difference
+from ..figures.digest import digest
 from ..figures.marks import FILLED_AREA, SEABORN_ERROR_BARS
-from ..figures.panels import CAPTIONS, BadPanel, Panel, digest, parse_all
+from ..figures.panels import CAPTIONS, BadPanel, Panel, parse_all
 from ..hints.evidence import Output
 from ..test_side.step import Step
 
@@ -51,7 +50,9 @@ def same_figure_as_solution(
     if "title" in expected[0]:
         found = version_1.figure_difference(panels, expected, tolerance)
     else:
-        found = figure_difference(panels, parse_all([expected])[0], tolerance)
+        (wanted,) = parse_all([expected])
+        if found := figure_difference(panels, wanted, tolerance):
+            step.case.observe(Output(digest([panels], wanted, tolerance), ()))
     if found:
         step.fail({"unmet": found.general}, found.detail, found.general)
     # A figure that passed is no evidence of which mistake fails a later step.
@@ -67,8 +68,7 @@ def _panels(step: Step) -> list[Panel]:
     except BadPanel:
         _fail(step, UNREADABLE, "Draw less of it.")
     # A mistake is recognised by the data alone, whatever the student's colours and titles.
-    with np.errstate(all="ignore"):
-        step.case.observe(Output(digest(figures), ()))
+    step.case.observe(Output(digest(figures), ()))
     if not figures:
         advice = "Draw on a new figure, or test a variable that holds the figure or its axes."
         _fail(step, "There is no figure with data in it.", advice)

@@ -1,7 +1,7 @@
 """Says how a figure's data differs from the solution's.
 
 A panel must have each kind of mark that the solution's has, and no further marks of those kinds.
-Level and upright lines, and marks that only repeat the panel's own data, are never too many.
+Guides, which are level, upright or y = x, and repeats of the panel's data are never too many.
 """
 
 import copy
@@ -12,7 +12,9 @@ import numpy as np
 from ..comparing.differences import Difference, Tolerance
 from ..values.forms import Array
 from ..values.showing import show
+from . import examples
 from .axes import align, meaning
+from .legends import swapped_name
 from .lines import LineMatcher, TooManyLines
 from .panels import Panel
 from .points import MOST_GROUPS, are_grouped, find, rises_with, same_groups
@@ -22,6 +24,7 @@ WRONG_DATA = "The figure does not show the right data."
 EXTRA_DATA = "The figure shows data that does not belong in it."
 WRONG_GROUPS = "The colours do not mark the right groups."
 WRONG_LABELS = "The figure does not have the right category labels."
+WRONG_NAMES = "The legend gives its names to the wrong groups."
 _NAMED = ("categories", "dates")
 Differences = Iterator[Difference]
 
@@ -35,7 +38,7 @@ def figure_difference(
     for number, (panel, wanted) in enumerate(zip(panels, expected, strict=True), 1):
         with np.errstate(all="ignore"):
             try:
-                found = next(_Comparison(panel, wanted, tolerance).differences(), None)
+                found = next(Comparison(panel, wanted, tolerance).differences(), None)
             except TooManyLines:
                 found = Difference(EXTRA_DATA, "has too many lines to compare.")
         if found:
@@ -57,11 +60,11 @@ def layout_difference(panels: list[Panel], places: list[tuple[int, int]]) -> Dif
     return None
 
 
-class _Comparison:
+class Comparison:
     """Of one panel with the solution's. Each detail continues a sentence that names the panel."""
 
     def __init__(self, panel: Panel, wanted: Panel, tolerance: Tolerance) -> None:
-        self.original, self.tolerance = wanted, tolerance
+        self.drawn, self.original, self.tolerance = panel, wanted, tolerance
         self.panel, self.wanted = copy.deepcopy((panel, wanted))
 
     def differences(self) -> Differences:
@@ -71,10 +74,8 @@ class _Comparison:
         for name, word in kinds.items():
             if len(getattr(wanted, name)) and not len(getattr(panel, name)):
                 yield Difference(WRONG_DATA, f"shows no {word}.")
-        if (len(wanted.bars) or len(wanted.boxes)) and panel.horizontal != wanted.horizontal:
-            panel.transpose()
-        yield from self._align()
-        lines = LineMatcher(panel.lines, wanted.lines, self.tolerance)
+        yield from self.align()
+        lines = LineMatcher(panel, wanted, self.tolerance)
         yield from self._bars()
         yield from self._boxes()
         yield from self._points(lines)
@@ -82,12 +83,19 @@ class _Comparison:
         yield from self._same("error bars", panel.error_bars, wanted.error_bars)
         yield from self._images()
         yield from self._slices()
+        if swapped := swapped_name(panel, wanted, lines):
+            detail = "has a legend that calls {!r} what should be {!r}.".format(*swapped)
+            yield Difference(WRONG_NAMES, detail)
 
-    def _align(self) -> Differences:
+    def align(self) -> Differences:
+        """Gives `panel` and `wanted` the same coordinates."""
         panel, wanted = self.panel, self.wanted
+        if (len(wanted.bars) or len(wanted.boxes)) and panel.horizontal != wanted.horizontal:
+            panel.transpose()
         for axis in (0, 1):
             is_named = wanted.has(axis, "categories") and len(wanted.ticks(axis)) > 1
-            is_unnamed = len(wanted.boxes) and axis == wanted.horizontal and not is_named
+            has_boxes = len(wanted.boxes) and len(panel.boxes)
+            is_unnamed = has_boxes and axis == wanted.horizontal and not is_named
             if is_unnamed and (len(wanted.boxes) == 1 or not _has_numbered_categories(panel, axis)):
                 # Matplotlib counts unnamed boxes from 1, and seaborn from 0.
                 for each in panel, wanted:
@@ -104,8 +112,9 @@ class _Comparison:
         rows: Array,
         wanted: Array,
         describe: Callable[[int], str] = lambda index: "",
+        describe_extra: Callable[[int], str] = lambda index: "",
     ) -> Differences:
-        """`describe` adds a sentence on the solution's row that is missing."""
+        """The functions add a sentence on a row that is missing, and on one too many."""
         if not len(wanted):
             return
         if not len(rows):
@@ -113,8 +122,9 @@ class _Comparison:
         if len(missing := np.flatnonzero(find(wanted, rows, self.tolerance) < 0)):
             detail = f"does not show the right {kind}. {describe(int(missing[0]))}"
             yield Difference(WRONG_DATA, detail.strip())
-        if extra := int((find(rows, wanted, self.tolerance) < 0).sum()):
-            yield Difference(EXTRA_DATA, f"shows {kind} that do not belong there: {extra} of them.")
+        if len(extra := np.flatnonzero(find(rows, wanted, self.tolerance) < 0)):
+            detail = f"shows {kind} that do not belong there: {len(extra)} of them."
+            yield Difference(EXTRA_DATA, f"{detail} {describe_extra(int(extra[0]))}".strip())
 
     def _places(self, rows: Array, wanted: Array) -> tuple[Array, Array]:
         """Numbers for the marks of both, which match: equal for those that coincide."""
@@ -133,12 +143,7 @@ class _Comparison:
                 yield Difference(WRONG_GROUPS, other if got == right else detail)
 
     def _name(self, position: float) -> str:
-        axis, original = self.original.horizontal, self.original
-        if label := original.has(axis, "categories") and original.ticks(axis).get(position):
-            return repr(label)
-        if original.has(axis, "dates"):
-            return str(np.datetime64(round(position * 1440), "m")).removesuffix("T00:00")
-        return f"{position:.6g}"
+        return examples.position(self.original, self.original.horizontal, position)
 
     def _bars(self) -> Differences:
         bars, wanted = self.panel.bars, self.wanted.bars
@@ -160,7 +165,7 @@ class _Comparison:
             return f"There should be one at {self._name(position)}."
 
         yield from self._same("bars", bars[:, :2], wanted[:, :2], describe)
-        if (find(_extents(wanted), _extents(bars), self.tolerance) < 0).any():
+        if (find(extents(wanted), extents(bars), self.tolerance) < 0).any():
             is_stacked = wanted[:, 3].any()
             detail = "be stacked, or start, as the task says" if is_stacked else "all start from 0"
             yield Difference(
@@ -184,14 +189,33 @@ class _Comparison:
 
     def _points(self, lines: LineMatcher) -> Differences:
         # Markers on the solution's lines are only those lines' style.
-        wanted = self.wanted.points[self.wanted.points[:, 4] == 0]
+        is_free = self.wanted.points[:, 4] == 0
+        wanted, points = self.wanted.points[is_free], self.panel.points
         if not len(wanted):
             return
-        points = self.panel.points
-        is_known = find(points[:, :2], self.wanted.points[:, :2], self.tolerance) >= 0
-        strays = lines.off_the_lines(points[~is_known])
-        points = points[find(points[:, :2], wanted[:, :2], self.tolerance) >= 0]
-        yield from self._same("points", np.concatenate([points, strays])[:, :2], wanted[:, :2])
+        is_wanted = find(points[:, :2], wanted[:, :2], self.tolerance) >= 0
+        is_stray = find(points[:, :2], self.wanted.points[:, :2], self.tolerance) < 0
+        is_stray[is_stray] = lines.are_off_the_lines(points[is_stray])
+        counted = np.flatnonzero(is_wanted | is_stray)
+
+        def drawn(index: int) -> str:
+            return examples.point(self.drawn, self.drawn.points[index])
+
+        def describe(index: int) -> str:
+            right = examples.point(self.original, self.original.points[is_free][index])
+            if not len(strays := np.flatnonzero(is_stray)):
+                return f"One should be at {right}."
+            instead = drawn(strays[examples.nearest(points[strays], wanted[index])])
+            return f"One should be at {right}. You have one at {instead}."
+
+        yield from self._same(
+            "points",
+            points[counted, :2],
+            wanted[:, :2],
+            describe,
+            lambda index: f"One is at {drawn(counted[index])}.",
+        )
+        points = points[is_wanted]
         if (find(wanted[:, :2], points[points[:, 4] == 0, :2], self.tolerance) >= 0).all():
             points = points[points[:, 4] == 0]
         own, theirs = self._places(points[:, :2], wanted[:, :2])
@@ -217,12 +241,18 @@ class _Comparison:
             return
         if not lines.lines:
             yield Difference(WRONG_DATA, "shows no line.")
-        if not all(map(lines.shows, lines.wanted)):
-            yield Difference(WRONG_DATA, "does not show the right line.")
+        if missing := lines.missing():
+            nearest = lines.nearest(missing[0])
+            example = examples.missing_line(self.drawn, nearest, self.original, missing[0])
+            yield Difference(WRONG_DATA, f"does not show the right line. {example}")
         if extras := lines.extras():
-            vertices = np.concatenate([line.vertices for line in extras])
-            if (find(vertices, self.wanted.points[:, :2], self.tolerance) < 0).any():
-                yield Difference(EXTRA_DATA, "shows a line that does not belong there.")
+            data = [(line.without_steps or line).vertices for line in extras]
+            is_new = find(np.concatenate(data), self.wanted.points[:, :2], self.tolerance) < 0
+            if is_new.any():
+                owners = np.repeat(np.arange(len(data)), [len(each) for each in data])
+                example = examples.drawn_line(self.drawn, extras[owners[is_new.argmax()]])
+                detail = f"shows a line that does not belong there. It {example}."
+                yield Difference(EXTRA_DATA, detail)
 
     def _images(self) -> Differences:
         panel, wanted = self.panel, self.wanted
@@ -279,7 +309,7 @@ def _has_numbered_categories(panel: Panel, axis: int) -> bool:
     return panel.has(axis, "categories") and all(isinstance(label, float) for label in labels)
 
 
-def _extents(bars: Array) -> Array:
+def extents(bars: Array) -> Array:
     """Each position, with how far up and down its bars reach together."""
     bars = bars[np.argsort(bars[:, 0])]
     is_new = np.diff(bars[:, 0], prepend=-np.inf) > 1e-6 * (bars[:, 5] - bars[:, 4])

@@ -6,10 +6,11 @@ import numpy as np
 
 from ..values.forms import Array
 from .axes import cell_labels, read_axis
+from .legends import read_legend
 from .lines import is_level_or_upright
 from .matplotlib_internals import holds_text, is_colour_bar
 from .panels import MAX_TEXT, Panel
-from .shapes import bars_of, box_at, centre_clusters, outlined_bars, shade_of, shades
+from .shapes import bars_of, box_at, centre_clusters, marker_shade, outlined_bars, shade_of, shades
 
 SEABORN_ERROR_BARS = "seaborn's error bars"
 FILLED_AREA = "a filled area, such as a confidence band, a violin or a shaded span"
@@ -22,16 +23,30 @@ def read_panel(twins: list[Any]) -> Panel:
     for axes in twins:
         reader.read(axes)
     panel, first = reader.finish(twins), twins[0]
-    titles = [axes.get_title(side) for axes in twins for side in ("left", "center", "right")]
-    if not any(titles) and first.figure is not first.figure.figure:
-        titles = [text.get_text() for text in first.figure.texts]
-    panel.title = " ".join(filter(None, titles))[:MAX_TEXT]
-    panel.xlabel, panel.ylabel = first.get_xlabel()[:MAX_TEXT], first.get_ylabel()[:MAX_TEXT]
+    _read_captions(panel, twins)
+    panel.legend_shades, panel.legend_labels = read_legend(twins)
     panel.xscale, panel.yscale = first.get_xscale(), first.get_yscale()
     for axes in twins:
         texts = [*axes.texts, *(legend.texts if (legend := axes.get_legend()) else ())]
         panel.texts += [text.get_text()[:MAX_TEXT] for text in texts]
     return panel
+
+
+def _read_captions(panel: Panel, twins: list[Any]) -> None:
+    """The figure's axis labels hold for each of its panels, and its title for a lone one."""
+    first = twins[0]
+    part, whole = first.figure, first.figure.figure
+    titles = [axes.get_title(side) for axes in twins for side in ("left", "center", "right")]
+    if not any(titles) and part is not whole:
+        titles = [text.get_text() for text in part.texts]
+    panel.figure_title = whole.get_suptitle()[:MAX_TEXT]
+    panel.title = " ".join(filter(None, titles))[:MAX_TEXT]
+    if panel.figure_title and not panel.title:
+        shown = (axes for axes in whole.axes if axes.get_visible() and not is_colour_bar(axes))
+        if all(axes in twins or not axes.has_data() for axes in shown):
+            panel.title = panel.figure_title
+    panel.xlabel = (first.get_xlabel() or part.get_supxlabel() or whole.get_supxlabel())[:MAX_TEXT]
+    panel.ylabel = (first.get_ylabel() or part.get_supylabel() or whole.get_supylabel())[:MAX_TEXT]
 
 
 class _Reader:
@@ -44,6 +59,8 @@ class _Reader:
         self.strokes: list[Array] = []
         # Lines that run from side to side, wherever the sides are.
         self.spanning: list[Array] = []
+        # The `drawstyle` and shade of each line, by its id.
+        self.looks: dict[int, tuple[str, float]] = {}
 
     def add(self, name: str, rows: Any) -> None:
         self.rows.setdefault(name, []).append(rows)
@@ -106,6 +123,10 @@ class _Reader:
                 found = [found[0][1:].copy()]
             found = [line for line in found if np.diff(_finite(line), axis=0).any()]
             panel.lines += found
+            style = artist.get_drawstyle() if isinstance(artist, lines.Line2D) else "default"
+            colours = np.resize(shades(artist.get_color()), len(found))
+            for line, shade in zip(found, colours, strict=True):
+                self.looks[id(line)] = style, shade
             if artist.get_transform() is not axes.transData:
                 self.spanning += found
             elif isinstance(artist, lines.Line2D):
@@ -167,6 +188,9 @@ class _Reader:
             panel.unread.append("bars or boxes in both directions")
         # Before bars leave their own positions for those of their categories.
         self._find_error_bars(series, twins[0])
+        looks = [self.looks[id(line)] for line in panel.lines]
+        panel.line_styles = [style for style, _ in looks]
+        panel.line_shades = np.reshape([shade for _, shade in looks], (-1, 1))
         centre_clusters(series)
         if series:
             bars = _finite(np.concatenate(series))
@@ -228,7 +252,12 @@ def _points_and_lines(artist: Any) -> tuple[Array, list[Array]]:
         if artist.get_transform() is axes.transData:
             return np.array(vertices, float)
         axes.get_xlim()  # Settles the limits, along which axhline and axline run.
-        return np.array((artist.get_transform() - axes.transData).transform(vertices))
+        found = np.array((artist.get_transform() - axes.transData).transform(vertices))
+        # Their own height or place is in data units already, and the round trip blurs it.
+        for axis, own in enumerate((axes.get_xaxis_transform(), axes.get_yaxis_transform())):
+            if artist.get_transform() is own:
+                found[:, axis] = vertices[:, axis]
+        return found
 
     places, lines = np.empty((0, 2)), []
     shade: Any = 0
@@ -240,9 +269,7 @@ def _points_and_lines(artist: Any) -> tuple[Array, list[Array]]:
         if artist.get_linestyle() != "None" and artist.get_linewidth() and len(vertices) > 1:
             lines.append(vertices)
         if artist.get_marker() not in ("None", "none", "", " "):
-            face = artist.get_markerfacecolor()
-            is_hollow = isinstance(face, str) and face in ("none", "w", "white")
-            shade = shades(artist.get_markeredgecolor() if is_hollow else face)
+            shade = marker_shade(artist)
             places, size = vertices, artist.get_markersize() ** 2
     elif isinstance(artist, PathCollection):
         places = np.ma.filled(np.ma.asarray(artist.get_offsets(), float), np.nan)

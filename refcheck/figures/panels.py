@@ -2,19 +2,17 @@
 
 # ruff: noqa: RUF009 (`_rows` and `_list` make fields)
 
-import hashlib
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
-from ..comparing.numeric import for_digest
 from ..values.forms import Array
 
 # For all the panels of a call together.
 MAX_NUMBERS = 4_000_000
 MAX_PANELS, MAX_SHAPES, MAX_TEXT = 400, 20_000, 1000
-CAPTIONS = ("title", "xlabel", "ylabel")
+CAPTIONS = ("title", "figure_title", "xlabel", "ylabel")
 
 
 class BadPanel(ValueError):
@@ -39,6 +37,12 @@ class Panel:
     points: Array = _rows(5)
     # Each n by 2.
     lines: list[Array] = _list(np.ndarray)
+    # Each line's `drawstyle` and shade, or none of them.
+    line_styles: list[str] = _list(str)
+    line_shades: Array = _rows(1)
+    # The legend's entries.
+    legend_shades: Array = _rows(1)
+    legend_labels: list[str] = _list(str)
     # x and y of one end, then of the other.
     error_bars: Array = _rows(4)
     # Position, length, shade, base, and both edges.
@@ -73,6 +77,7 @@ class Panel:
     drawn_points: Array = _rows(2)
     drawn_lines: list[Array] = _list(np.ndarray)
     title: str = ""
+    figure_title: str = ""
     xlabel: str = ""
     ylabel: str = ""
     xscale: str = ""
@@ -130,7 +135,7 @@ class Panel:
         bars, boxes = (
             [
                 {"category": named.get(row[0], row[0]), "group": group, **details(*row)}
-                for row, group in zip(marks.tolist(), _groups(marks).tolist(), strict=True)
+                for row, group in zip(marks.tolist(), colour_groups(marks).tolist(), strict=True)
             ]
             for marks, details in (
                 (self.bars, _bar),
@@ -140,7 +145,7 @@ class Panel:
         copied = ("row", "column", "lines", "horizontal", "texts", *CAPTIONS, "xscale", "yscale")
         return {name: getattr(self, name) for name in copied} | {
             "points": self.points[:, :2],
-            "groups": _groups(self.points),
+            "groups": colour_groups(self.points),
             "error_bars": self.error_bars.reshape(-1, 2, 2),
             "bars": bars,
             "boxes": boxes,
@@ -151,7 +156,7 @@ class Panel:
         }
 
 
-def _groups(marks: Array) -> Array:
+def colour_groups(marks: Array) -> Array:
     """The marks' colours, numbered in the order in which they first appear."""
     _, first, index = np.unique(marks[:, 2], return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[index]
@@ -173,7 +178,7 @@ def parse_all(data: Any) -> list[list[Panel]]:
         raise BadPanel
     figures = [list(map(_parse_panel, each)) for each in data]
     shapes = ("lines", "drawn_lines", "bars", "boxes", "images", "slices", "xticks", "yticks")
-    for name in (*shapes, "outliers", "row_labels", "column_labels"):
+    for name in (*shapes, "outliers", "legend_labels", "row_labels", "column_labels"):
         if sum(len(getattr(panel, name)) for each in figures for panel in each) > MAX_SHAPES:
             raise BadPanel
     values = [value for each in figures for panel in each for value in vars(panel).values()]
@@ -181,33 +186,6 @@ def parse_all(data: Any) -> list[list[Panel]]:
     if sum(value.size for value in values if isinstance(value, np.ndarray)) > MAX_NUMBERS:
         raise BadPanel
     return figures
-
-
-def digest(figures: list[list[Panel]]) -> str:
-    """Equal for figures with the same marks, in whatever order and colours they were drawn."""
-
-    def rounded(numbers: Array) -> bytes:
-        return for_digest(numbers).tobytes()
-
-    def in_order(rows: Array) -> Array:
-        return rows[np.lexsort(rows.T[1::-1])]
-
-    def height_or_path(line: Array) -> Array:
-        # A level line's ends depend on the call that drew it, and on the axis limits.
-        heights = np.unique(line[:, 1])
-        return heights if len(heights) == 1 else line
-
-    found = hashlib.sha256()
-    for number, panels in enumerate(figures):
-        for panel in panels:
-            labels = panel.xtick_labels, panel.ytick_labels, panel.slice_labels
-            parts = [ascii((number, panel.row, panel.column, labels)).encode()]
-            for rows in map(in_order, (panel.points[:, :3], panel.bars[:, :4], panel.boxes)):
-                parts += [rounded(np.delete(rows, 2, 1)), rounded(_groups(rows))]
-            parts += sorted(rounded(height_or_path(line)) for line in panel.lines)
-            parts += map(rounded, (in_order(panel.error_bars), panel.slices, *panel.images))
-            found.update(b"|".join(parts))
-    return found.hexdigest()[:24]
 
 
 _FIELDS = {each.name: each for each in fields(Panel)}
@@ -222,6 +200,8 @@ def _parse_panel(data: Any) -> Panel:
         all(line.shape[1:] == (2,) and len(line) for line in panel.lines + panel.drawn_lines)
         and all(image.ndim == 3 and image.size for image in panel.images)
         and (len(panel.row_labels), len(panel.column_labels)) == image_size
+        and len(panel.line_styles) == len(panel.line_shades) in (0, len(panel.lines))
+        and len(panel.legend_shades) == len(panel.legend_labels)
         and len(panel.slices) == len(panel.slice_labels)
         and (len(panel.xticks), len(panel.yticks))
         == (len(panel.xtick_labels), len(panel.ytick_labels))

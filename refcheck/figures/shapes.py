@@ -13,7 +13,9 @@ _LIGHTNESS = np.array([0.21263901, 0.71516868, 0.07219232])
 def shades(colours: Any) -> Array:
     from matplotlib.colors import to_rgba_array
 
-    return np.asarray((to_rgba_array(colours)[:, :3] ** 2.2 * _LIGHTNESS).sum(axis=1))
+    found = (to_rgba_array(colours)[:, :3] ** 2.2 * _LIGHTNESS).sum(axis=1)
+    # The colour "none" has no row.
+    return np.asarray(found) if len(found) else np.zeros(1)
 
 
 def shade_of(artist: Any) -> Array:
@@ -24,6 +26,12 @@ def shade_of(artist: Any) -> Array:
         return shades(artist.get_color())
     face, edge = to_rgba_array(artist.get_facecolor()), to_rgba_array(artist.get_edgecolor())
     return shades(face if face[:, 3].any() else edge if len(edge) else "black")
+
+
+def marker_shade(line: Any) -> Array:
+    face = line.get_markerfacecolor()
+    is_hollow = isinstance(face, str) and face in ("none", "w", "white")
+    return shades(line.get_markeredgecolor() if is_hollow else face)
 
 
 def bars_of(container: Any) -> Array:

@@ -27,7 +27,7 @@ def figure_difference(
         points, lines = panel.drawn()
         needed = wanted["points"][np.isfinite(wanted["points"]).all(axis=1)]
         with np.errstate(all="ignore"):
-            matcher = LineMatcher(lines, wanted["lines"], tolerance)
+            matcher = LineMatcher(Panel(lines=lines), Panel(lines=wanted["lines"]), tolerance)
             try:
                 is_right = all(matcher.shows(line, lenient=True) for line in matcher.wanted)
             except TooManyLines:
