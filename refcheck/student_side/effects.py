@@ -18,15 +18,44 @@ class _Stop(BaseException):
 
 
 class _Screen(io.StringIO):
+    _written = _line_start = 0
+
     def write(self, text: str) -> int:
-        if self.tell() + len(text) > MAX_PRINTED:
+        self._written += len(text)
+        if self._written > MAX_PRINTED:
             raise _Stop("output")
-        return super().write(text)
+        start, length = self.tell(), super().write(text)
+        if "\n" in text:
+            self._line_start = start + text.rindex("\n") + 1
+        return length
+
+    def drop_prompt(self) -> None:
+        self.truncate(self.seek(self._line_start))
+
+
+class _Keyboard(io.StringIO):
+    """Unfinished text on the line where input is read is a prompt, however it was printed."""
+
+    def __init__(self, lines: list[str], screen: _Screen) -> None:
+        super().__init__("".join(f"{line}\n" for line in lines))
+        self._screen = screen
+
+    def read(self, size: int | None = -1, /) -> str:
+        return self._typed(super().read(size))
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return self._typed(super().readline(size))
+
+    def _typed(self, text: str) -> str:
+        if text:
+            self._screen.drop_prompt()
+        return text
 
 
 def printed(call: Callable[[], object], lines: list[str]) -> tuple[str, int, str]:
     """What the call prints, how many lines it reads, and what it has too much of, if anything."""
-    screen, keyboard = _Screen(), io.StringIO("".join(f"{line}\n" for line in lines))
+    screen = _Screen()
+    keyboard = _Keyboard(lines, screen)
 
     def read_line(prompt: object = "") -> str:
         if not (line := keyboard.readline()):
@@ -44,7 +73,8 @@ def printed(call: Callable[[], object], lines: list[str]) -> tuple[str, int, str
         pass  # As a program may end.
     finally:
         builtins.input, sys.stdin = before
-    return screen.getvalue(), len(lines) - len(keyboard.readlines()), excess
+    text = screen.getvalue()
+    return text, len(lines) - len(keyboard.readlines()), excess
 
 
 def read_file(name: str) -> str | None:
