@@ -38,5 +38,11 @@ def hint_after_last_test(hinter: Hinter) -> None:
             return
 
 
+def is_grading() -> bool:
+    """Whether this is `otter run`, rather than a student's own check."""
+    notebook = getattr(sys.modules.get("otter"), "Notebook", None)
+    return bool(getattr(notebook, "_grading_mode", False))
+
+
 def wrap_test(test_case: Any, wrap: Callable[[Any], Any]) -> None:
     test_case.test_func = wrap(test_case.test_func)

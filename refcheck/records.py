@@ -26,6 +26,7 @@ from typing import Any, NoReturn
 
 from .comparing.differences import Tolerance
 from .hints.evidence import Evidence, Output, recognise
+from .history import History
 from .otter_internals import hint_after_last_test
 
 VERSION = 2
@@ -115,6 +116,7 @@ class Case:
     # The latest call, to show with a failure.
     call: str = ""
     inputs: dict[str, Any] = field(default_factory=dict)
+    history: History = field(default_factory=History)
 
     def __post_init__(self) -> None:
         self.trial.failures[self.name] = None

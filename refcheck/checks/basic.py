@@ -5,9 +5,9 @@ from typing import Any
 
 from ..comparing.differences import RETURNED_NONE
 from ..records import current_case
-from ..test_side.failing import HIDDEN_FAILURE, fail, with_call
+from ..test_side.failing import HIDDEN_FAILURE, fail, with_all_calls
 from ..test_side.proxies import link_of
-from ..test_side.step import Step
+from ..test_side.step import Step, require_own_errors
 
 
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -39,7 +39,7 @@ def expect(condition: object, message: str, detail: str = "") -> None:
             '`expect(total == 5, "The total is wrong.")`.'
         )
     if not condition:
-        text = with_call(case, f"{message} {detail}".strip())
+        text = with_all_calls(case, f"{message} {detail}".strip())
         fail(case, {"unmet": message}, text, HIDDEN_FAILURE)
 
 
@@ -50,9 +50,10 @@ def raises(kind: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     name = " or ".join(map(step.name_of, kinds))
     if not all(isinstance(each, type) and issubclass(each, BaseException) for each in kinds):
         step.stop(f"`{name}` should be a class that inherits from Exception.")
+    require_own_errors(step.session)
     outcome = step.run("call")
     raised = outcome.raised
-    # A proxy belongs to no built-in class outside Exception, such as SystemExit.
+    # A proxy cannot belong to every built-in class: ExceptionGroup is one.
     built_in = {each.__name__ for each in kinds if each.__module__ == "builtins"}
     if (
         not raised

@@ -16,6 +16,7 @@ from ..records import CheckError
 from ..student_side.effects import MAX_FILE_BYTES
 from ..test_side.direct_session import DirectSession
 from ..test_side.failing import expected_and_got, fail, labelled, with_call
+from ..test_side.proxies import TEST_ERRORS
 from ..test_side.session import Outcome, Session
 from ..test_side.step import Step, current_session, report_error
 from ..values import plain
@@ -31,7 +32,7 @@ def same_output_as_solution(
 ) -> str:
     """Fail unless the call reads all of `inputs` and prints the solution's lines.
 
-    The prompts of `input`, space at the end of a line and blank lines at either end do not count.
+    Prompts, space at the end of a line and blank lines at either end do not count.
     """
     step = Step(function, args, kwargs)
     actual, expected = step.actual_and_expected(lambda: _printed(step, inputs))
@@ -102,7 +103,7 @@ def _placed(session: Session, name: str, data: bytes | None) -> Iterator[None]:
         yield
     except BaseException as error:
         # Anything else says that the student's process is gone.
-        is_running = isinstance(error, Exception | KeyboardInterrupt)
+        is_running = isinstance(error, (*TEST_ERRORS, KeyboardInterrupt))
         raise
     finally:
         session.files.pop(name, None)

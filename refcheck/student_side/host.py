@@ -1,6 +1,7 @@
 """Does what a test asks, beside the student's code, and holds the objects that the test uses."""
 
 import difflib
+import dis
 import functools
 import importlib
 import sys
@@ -50,14 +51,18 @@ _RUN_THE_FUNCTION = ("call", "figures", "output")
 
 
 class Host:
-    """Lasts for one test. `find` gives the value of a student's name."""
+    """Lasts for one test. `find` gives the value of a student's name.
+
+    With `interactive`, a person may stop the test with Ctrl-C.
+    """
 
     def __init__(
         self,
         find: Callable[[str], Any],
         on_error: Callable[[BaseException], None] = lambda error: None,
+        interactive: bool = True,
     ) -> None:
-        self.find, self.on_error = find, on_error
+        self.find, self.on_error, self._interactive = find, on_error, interactive
         # By `id`, which is their handle.
         self.objects: dict[int, Any] = {}
         self._described: set[int] = set()
@@ -92,7 +97,8 @@ class Host:
                 act = ACTIONS[request.action]
                 value = act(function, lambda: function(*args, **kwargs), *options)
             encoded = self._encode(value, request.form)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            self._pass_on_ctrl_c(error)
             if not isinstance(error, StopIteration):
                 self.on_error(error)
             raised, encoded = describe(error), self._encode(self._reference(error), "objects")
@@ -118,8 +124,13 @@ class Host:
             return [self._encode(self._reference(value), "objects"), None]
         try:
             return [self._encode(value, form), None]
-        except Exception as error:
+        except BaseException as error:
+            self._pass_on_ctrl_c(error)
             return [as_plain(plain.Opaque(f"a value that raises {type(error).__name__}")), None]
+
+    def _pass_on_ctrl_c(self, error: BaseException) -> None:
+        if self._interactive and type(error) is KeyboardInterrupt and not _is_written(error):
+            raise error
 
     def _reply(self, **fields: Any) -> CallResult:
         classes, self._new_classes = tuple(self._new_classes), []
@@ -218,6 +229,17 @@ class Host:
         if answer.action == "raise":
             raise value
         return value
+
+
+def _is_written(error: BaseException) -> bool:
+    """Whether it comes from a `raise` in the student's code."""
+    entry = error.__traceback__
+    assert entry
+    while entry.tb_next:
+        entry = entry.tb_next
+    frame = entry.tb_frame
+    is_raise = dis.opname[frame.f_code.co_code[entry.tb_lasti]] == "RAISE_VARARGS"
+    return is_raise and not source.is_library(frame.f_globals.get("__name__"))
 
 
 def _is_students(name: str, value: Any) -> bool:

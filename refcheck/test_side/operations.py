@@ -7,7 +7,7 @@ from ..calls.messages import clip
 from ..calls.operators import WRITTEN
 from ..hints.evidence import Output
 from .direct_session import DirectSession
-from .proxies import link_of
+from .proxies import TEST_ERRORS, link_of
 from .session import Outcome, Session
 from .step import Step, current_session, report_error
 from .wording import Result, Wording
@@ -30,7 +30,7 @@ def operate(name: str, operands: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
         outcome = _operation(session, name, operands)
     if not outcome.raised:
         return outcome.value
-    if not issubclass(type(outcome.value), Exception):
+    if not issubclass(type(outcome.value), TEST_ERRORS):
         report_error(session, outcome.raised)
     session.error = outcome.value, outcome.raised
     raise outcome.value
@@ -51,13 +51,21 @@ def _operation(session: Session, name: str, operands: tuple[Any, ...]) -> Outcom
     if is_attribute:
         labels[1] = operands[1]
     label = clip(WRITTEN[name].format(*labels), 200)
+    link, whole = link_of(outcome.value), link_of(operands[0])
+    if link and whole and not link.key and (is_attribute or name in ("iter", "getitem")):
+        link.owner = whole.owner
     # After a loop, a failure should still name the last item and not the `next` that ended it.
     if not (outcome.raised and "StopIteration" in outcome.raised.kinds):
         session.case.call, session.case.inputs = label, {}
+        if not session.case.hidden and name != "enter":
+            result = None if outcome.raised else outcome.value
+            use = wording.use(label, wording.named_data(operands), operands, result)
+            use.only_reads = name == "getattr"
+            session.case.history.add(use)
         if name == "iter" or " {1}" in WRITTEN[name]:
             label = labels[0] if name == "iter" else f"({label})"
-        session.latest = Result(outcome.value, label, wording.line)
-    if link := link_of(outcome.value):
+        session.latest = Result(outcome.value, label, wording.place)
+    if link:
         link.label, link.key = label, key if is_attribute else link.key or key
     elif not outcome.raised:
         case = session.case

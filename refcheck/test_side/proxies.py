@@ -19,6 +19,8 @@ from ..values.plain import NotPlain
 
 MAX_CLASSES, MAX_OBJECTS, MAX_BASES = 1000, 200_000, 20
 _OF_AN_ERROR = {"__traceback__", "__cause__", "__context__", "__suppress_context__", "__notes__"}
+# Python sets these on an AttributeError as it leaves `__getattribute__`.
+_OF_A_MISSING_ATTRIBUTE = {"name", "obj"}
 _OF_A_CLASS = {"__mro__", "__bases__", "__dict__", "__name__", "__qualname__", "__module__"}
 _OF_A_CLASS |= {"__class__", "__subclasses__", "__hash__", "__copy__", "mro"}
 # Takes an operation's name, its operands, and keywords if it is "call".
@@ -35,6 +37,10 @@ class Link:
     key: str = ""
     # The classes that it belongs to, nearest first.
     classes: tuple[ClassInfo, ...] = ()
+    # The test's first variable for it.
+    name: str = ""
+    # The handle of the object that it is, or is a part or a method of. A class has none.
+    owner: int | None = None
 
 
 def link_of(value: Any) -> Link | None:
@@ -74,6 +80,12 @@ class Mirror(type):
     def __bool__(cls) -> bool:
         return True
 
+    def __eq__(cls, other: object) -> bool:
+        """So that `type(error) == ValueError` holds, though the error is a proxy."""
+        return cls is other or (issubclass(cls, ErrorProxy) and built_in(cls) is other is not None)
+
+    __hash__ = type.__hash__
+
 
 class Proxy:
     # NumPy then leaves `array * proxy` to the proxy.
@@ -93,11 +105,21 @@ class Proxy:
         return _get(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        (object.__setattr__ if name in _OF_AN_ERROR else _set)(self, name, value)
+        is_local = name in _OF_AN_ERROR or (
+            name in _OF_A_MISSING_ATTRIBUTE and issubclass(type(self), AttributeError)
+        )
+        (object.__setattr__ if is_local else _set)(self, name, value)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return np.asarray(_value(self), dtype)
 
+
+class ErrorProxy(Proxy, BaseException):
+    """Whatever the student raises is one, so that it can be caught and cannot end the grader."""
+
+
+# What comes up in a test without meaning that the grader should stop.
+TEST_ERRORS = Exception, ErrorProxy
 
 for _name in WRITTEN.keys() - {*OPTIONAL, "getattr", "setattr", "signature", "deepcopy"}:
     setattr(Proxy, f"__{_name}__", _forward(_name))
@@ -122,11 +144,10 @@ class Proxies:
         inherited = [each for base in bases if (of := link_of(base)) for each in of.classes]
         names["_link"] = link = Link(info.handle, self._operate, "the class")
         link.classes = (info, *inherited[:MAX_BASES])
-        # Whatever the student raises must not be able to end the grader.
-        real = Exception if loaded is BaseException else loaded
-        if real and issubclass(real, Exception) and not any(real in b.__mro__ for b in bases):
+        if loaded and issubclass(loaded, BaseException):
+            needed = [c for c in (ErrorProxy, loaded) if not any(issubclass(b, c) for b in bases)]
             with contextlib.suppress(TypeError):
-                mirror = Mirror(info.name[:100], (*(bases or [Proxy]), real), names)
+                mirror = Mirror(info.name[:100], (*bases, *needed), names)
                 _new(mirror)
                 self._classes[info.handle] = mirror
                 return
@@ -141,10 +162,17 @@ class Proxies:
             mirror = self._classes[class_handle]
             of_class = link_of(mirror)
             assert of_class
-            link = Link(handle, self._operate, classes=of_class.classes)
+            link = Link(handle, self._operate, classes=of_class.classes, owner=handle)
             self._objects[handle] = proxy = _new(mirror)
             object.__setattr__(proxy, "_link", link)
         return self._objects[handle]
+
+
+def built_in(value: Any) -> type | None:
+    """The built-in class that `value` mirrors, if it mirrors one."""
+    link = link_of(value) if type(value) is Mirror else None
+    info = link.classes[0] if link else None
+    return _loaded_class(info) if info and info.module == "builtins" else None
 
 
 def _new(mirror: Mirror) -> Any:

@@ -15,7 +15,7 @@ from ..values import plain
 from ..values.showing import show
 from ..values.version_1 import as_version_1
 from .failing import CheckFailed
-from .proxies import Operate, Proxies, link_of
+from .proxies import TEST_ERRORS, Mirror, Operate, Proxies, built_in, link_of
 from .wording import Result
 
 # Calls back and forth, one inside the other, must end before Python's stack does.
@@ -47,7 +47,7 @@ class Session:
         self._count = itertools.count()
         self._nesting = 0
         self._is_receiving = False
-        self._failure: Exception | None = None
+        self._failure: BaseException | None = None
         self.latest: Result | None = None
         # A class that was made with its `__init__` left blank.
         self.blank_class = ""
@@ -56,7 +56,9 @@ class Session:
         # The files that the test has put in the student's folder.
         self.files: dict[str, bytes | None] = {}
         # The last error that the test was left to catch, and how it was raised.
-        self.error: tuple[Exception, Raised] | None = None
+        self.error: tuple[BaseException, Raised] | None = None
+        # Built-in error classes that stand where the solution has its own: each name, by key.
+        self.borrowed_errors: dict[str, str] = {}
         # The student's side has changed an argument, or returned one.
         self.has_aliases = False
         records = case.trial.records
@@ -94,6 +96,8 @@ class Session:
             values[name] = self._decode(data, name, callable if self.is_version_1 else None)
             if link := link_of(values[name]):
                 link.label = link.key = name
+                # One call of a function is taken to have no bearing on the next.
+                link.owner = None if callable(values[name]) else link.owner
             if absence is not None:
                 missing[name] = plain.decode(absence)
         return values, missing
@@ -238,11 +242,27 @@ class Session:
                 return value
             self.note("an object", key)
             if self.allows("an object", key) or (also and also(value)):
-                return value
+                return self._class(value, key) if type(value) is Mirror else value
             return plain.Opaque("a function" if callable(value) else plain.object_of(type(value)))
 
         self.note("a result", key)
         return plain.decode(data, object_hook=resolve)
+
+    def _class(self, mirror: Any, key: str) -> Any:
+        """A built-in class arrives as itself, where the solution gave a class."""
+        real, link = built_in(mirror), link_of(mirror)
+        assert link
+        kind = "a class"
+        if issubclass(mirror, BaseException):
+            own, other = "its own error class", "another error class"
+            self.note(own if link.classes[0].module == "__main__" else other, key)
+            if real and self.solution_gave(own, key) and not self.solution_gave(other, key):
+                self.borrowed_errors[key] = real.__name__
+            if real and not issubclass(real, Exception):
+                # A test that raised the real SystemExit would end the grader.
+                kind = f"the class {real.__name__}"
+        self.note(kind, key)
+        return real if real and self.solution_gave(kind, key) else mirror
 
     def _resolve(self, description: Any) -> Any:
         match description:
@@ -269,7 +289,7 @@ class Session:
             with contextlib.redirect_stdout(screen):
                 value = next(thing) if how[0] == "iterator" else thing(*args, **kwargs)
             return Call("return", self._encode((value, screen.getvalue())))
-        except Exception as error:
+        except TEST_ERRORS as error:
             if type(error) in (CheckFailed, CheckError):
                 # The student's code must not be able to catch a check's failure.
                 self._failure, error = self._failure or error, RuntimeError("The test has ended.")

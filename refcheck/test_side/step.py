@@ -151,7 +151,11 @@ class Step:
             key = self.key if live else None
             outcome = session.call(action, function, self.args, self.kwargs, options, key)
         self.case.call, self.case.inputs = call, inputs
-        session.latest = Result(outcome.value, call, self._wording.line)
+        session.latest = Result(outcome.value, call, self._wording.place)
+        if action != "rules" and not self.is_variable and not self.case.hidden:
+            used = function, *self.args, *self.kwargs.values()
+            result = None if outcome.raised else outcome.value
+            self.case.history.add(self._wording.use(call, inputs, used, result))
         if live and (link := link_of(outcome.value)):
             link.label, link.key = clip(self.case.call, 200), link.key or self.key[-200:]
         return outcome
@@ -216,6 +220,14 @@ def _split(arguments: dict[Any, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
     return args, {key: value for key, value in arguments.items() if isinstance(key, str)}
 
 
+def require_own_errors(session: Session) -> None:
+    """With `Overdrawn = Exception`, any error would pass for the student's own."""
+    for key, name in session.borrowed_errors.items():
+        advice = "Define a class of your own that inherits from Exception."
+        general = f"`{key}` is a built-in class. {advice}"
+        fail(session.case, {"unmet": general}, f"`{key}` is Python's {name}. {advice}", general)
+
+
 def report_error(session: Session, raised: Raised) -> NoReturn:
     case = session.case
     if session.blank_class and "AttributeError" in raised.kinds:
@@ -224,9 +236,17 @@ def report_error(session: Session, raised: Raised) -> NoReturn:
     message = f"Your code raised {clip(raised.text)}"
     if raised.line:
         message += f"\n  at line {raised.line} of its cell: {clip(raised.code)}"
-    kind = next((name for name in raised.kinds if _is_error_class(name)), "an error")
     text = with_call(case, message).strip()
-    fail(case, {"raised": clip(raised.text)}, text, f"Your code raised {kind}.")
+    fail(case, {"raised": clip(raised.text)}, text, f"Your code raised {_general_kind(raised)}.")
+
+
+def _general_kind(raised: Raised) -> str:
+    """A hidden case names only built-in classes, as the student could put its data in a name."""
+    kind = next(filter(_is_error_class, raised.kinds), "BaseException")
+    if raised.text.partition(":")[0] == kind:
+        return kind
+    is_root = kind in ("Exception", "BaseException")
+    return "an exception that is not built in" if is_root else f"a kind of {kind}"
 
 
 def _is_error_class(name: str) -> bool:

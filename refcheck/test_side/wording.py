@@ -1,23 +1,28 @@
 """Writes a call as the test wrote it, with the test's own names for things."""
 
 import sys
+from collections.abc import Iterable
 from types import FrameType
 from typing import Any, NamedTuple
 
 from ..calls.source import is_refcheck
+from ..history import Place, Use
+from ..values.forms import Opaque
 from ..values.showing import show
 from .proxies import link_of
 
 # A longer argument is named in the call, and shown beneath it.
 MAX_INLINE = 30
+# Of a larger argument, only the text that shows it outlasts the call.
+MAX_KEPT_BYTES = 1 << 20
 
 
 class Result(NamedTuple):
-    """What the test got, how it wrote that, and at which line."""
+    """What the test got, how it wrote that, and where."""
 
     value: Any
     written: str
-    line: int
+    place: Place
 
 
 class Wording:
@@ -26,26 +31,49 @@ class Wording:
         while frame and is_refcheck(frame.f_globals):
             frame = frame.f_back
         names = frame.f_locals.items() if frame else ()
-        self._names: dict[int, str] = {id(value): name for name, value in reversed(list(names))}
-        self._latest, self.line = latest, frame.f_lineno if frame else 0
+        self._names: dict[int, str] = {
+            # A comprehension keeps its iterator under the name ".0".
+            id(value): name
+            for name, value in reversed(list(names))
+            if name.isidentifier()
+        }
+        self._latest = latest
+        self.place = Place(frame.f_lineno, frame.f_lasti) if frame else Place()
 
     def name(self, value: Any) -> str:
         """For a function, an object or a variable."""
         latest = self._latest
-        if latest and latest.value is value and latest.line == self.line:
+        if latest and latest.value is value and self.place.continues(latest.place):
             return latest.written
-        if id(value) in self._names:
-            return self._names[id(value)]
-        if link := link_of(value):
-            return link.label
+        link = link_of(value)
+        if name := self._names.get(id(value)):
+            if link:
+                link.name = link.name or name
+            return name
+        if link:
+            return link.name or link.label
         if latest and latest.value is value:
             return latest.written
         return str(getattr(value, "__name__", "the answer")).replace("<lambda>", "lambda")
+
+    def use(self, text: str, inputs: dict[str, Any], used: Iterable[Any], result: Any) -> Use:
+        for name, value in inputs.items():
+            if sys.getsizeof(value) > MAX_KEPT_BYTES:
+                inputs[name] = Opaque(show(value))
+        links = filter(None, map(link_of, [*used, result]))
+        objects = {link.owner for link in links if link.owner is not None}
+        made = None if id(result) in self._names else link_of(result)
+        return Use(text, inputs, self.place, objects, made)
 
     def operand(self, value: Any) -> str:
         if link_of(value) or callable(value):
             return self.name(value)
         return show(value) if _is_scalar(value) else self._names.get(id(value)) or show(value)
+
+    def named_data(self, operands: tuple[Any, ...]) -> dict[str, Any]:
+        """The values of the names that `operand` gives for data."""
+        data = (v for v in operands if not (link_of(v) or callable(v) or _is_scalar(v)))
+        return {self._names[id(value)]: value for value in data if id(value) in self._names}
 
     def arguments(
         self, given: dict[Any, Any], args: tuple[Any, ...], kwargs: dict[str, Any]

@@ -122,6 +122,17 @@ def test_stock_otter_agrees(built, tmp_path):
     assert found == LOST | {"greet": 2}
 
 
+def test_stock_otter_survives_any_exception(built, tmp_path):
+    answers = RIGHT | {
+        "model": "class Own(BaseException): pass\ndef Mean(): raise Own",
+        "greet": "import signal\ndef greet(path): signal.default_int_handler(2, None)",
+    }
+    (tmp_path / "hw.zip").write_bytes(built.bundle.to_zip())
+    (tmp_path / "hw.ipynb").write_text(json.dumps(notebook(*answers.values())))
+    found = scores(otter_run(tmp_path / "hw.zip", tmp_path / "hw.ipynb", tmp_path / "out"))
+    assert found == {"model": 0, "greet": 0, "total": 2}
+
+
 def test_a_students_own_check_and_tests_run_by_hand(built, tmp_path):
     for name, data in (built.release | {"data/later.txt": b"40 50"}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -133,7 +144,7 @@ def test_a_students_own_check_and_tests_run_by_hand(built, tmp_path):
     shown = run_in_jupyter_shell(tmp_path, cells)
     assert shown.count("All test cases passed") == 3
     assert "refcheck.expect(len(values) == 3, 'Leave the values alone.')" in shown
-    assert "Checked:  Mean().fit(values) with\n" in shown
+    assert "  Mean().fit(values)\n" in shown
     assert "values = [1.0, 2.0, 6.0]" in shown
     assert "You defined `greets`" in shown
     assert "`total` uses it at line 2" in shown

@@ -10,8 +10,8 @@ from support import ROOT
 import refcheck
 
 # Each may import only those before it.
-LAYERS = "values comparing figures hints otter_internals records calls student_side test_side"
-LAYERS += " running checks __init__"
+LAYERS = "values comparing figures hints otter_internals history records calls student_side"
+LAYERS += " test_side running checks __init__"
 
 
 def test_imports_point_one_way():

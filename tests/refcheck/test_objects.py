@@ -46,7 +46,7 @@ expect(m.coef_ is None and not hasattr(m, "other"), "Reset it.")
         ("X @ self.coef_", "X @ self.coef_ + 1", "Checked:  m.fit(X, y).predict(X)"),
         ("        return self\n", "", "`m.fit(X, y)` is None. Is a `return` missing"),
         ("X @ self.coef_", "X @ self.beta", "no attribute 'beta'\n  at line 10 of its cell"),
-        ("coef_", "weights", "has no attribute 'coef_'\nChecked:  m.coef_"),
+        ("coef_", "weights", "has no attribute 'coef_'\nAfter:    m = LinearModel()"),
         (".sum()", ".mean()", "Checked:  score(m, X, y=y) with"),
         ("def reset(self):\n        self.coef_ = None", "def reset(self): pass", "Reset it."),
     ]:

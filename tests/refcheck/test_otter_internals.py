@@ -1,6 +1,9 @@
 """Fails when otter changes a name that `otter_internals` uses."""
 
+import otter
 from otter.test_files.exception_test import ExceptionTestFile
+
+from refcheck.otter_internals import is_grading
 
 SOURCE = """
 from otter.test_files import test_case
@@ -25,6 +28,14 @@ assert test_first.hidden
 def test_wrapped_passes(): pass
 wrap_test(test_wrapped, lambda test: test_wrapped_passes)
 """
+
+
+def test_grading_is_told_from_a_students_check(monkeypatch):
+    for name in "_grading_mode", "_tests_dir_override":
+        monkeypatch.setattr(otter.Notebook, name, None)
+    assert not is_grading()
+    otter.Notebook.init_grading_mode("tests")
+    assert is_grading()
 
 
 def test_a_test_can_be_wrapped_and_the_first_public_failure_gets_the_hint(tmp_path):

@@ -15,7 +15,7 @@ class CallServer:
         self, find: Callable[[str], Any], on_error: Callable[[BaseException], None]
     ) -> None:
         self.find, self.on_error = find, on_error
-        self._host = Host(find, on_error)
+        self._host = Host(find, on_error, interactive=False)
         # Later, an import of refcheck would get the notebook's copy.
         load_all()
 
@@ -31,7 +31,7 @@ class CallServer:
         request = decode_request(body)
         if request.action == "fetch":
             # Each test begins so, and has no use for the last one's objects.
-            self._host = Host(self.find, self.on_error)
+            self._host = Host(self.find, self.on_error, interactive=False)
         return encode(self._host.answer(request, call_back))
 
 
