@@ -152,8 +152,8 @@ RAW_SUMS = """def simple_regression(x, y):
         ("line_fit", LAST_PANEL_TITLED, "The top panel has no title", ""),
         ("line_fit", RAW_SUMS + "y.mean() - b * x.mean(), b", "shape", "two coefficients"),
         ("line_fit", RAW_SUMS + "b * x", "same amount", "through the origin"),
-        ("ols", noisy(f"3 * {NORMAL}")[1], r"should be 5.*\s+Checked: +\w+\(20000, 5.0\)", ""),
-        ("ols", OLS["default_level"][1], r"Without noise_std.*\s+Checked: +\w+\(5000\)", ""),
+        ("ols", noisy(f"3 * {NORMAL}")[1], r"(?s)should be 5.*After:.*\(20000, 5.0\)", ""),
+        ("ols", OLS["default_level"][1], r"(?s)Without noise_std.*After:.*\(5000\)", ""),
     ],
 )
 def test_messages_name_the_fault_and_its_call(course, monkeypatch, lesson, code, said, hint):
