@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .checks.comparisons import same_as_solution
     from .checks.effects import (
         given_file,
+        given_input,
         output,
         same_file_as_solution,
         same_output_as_solution,
@@ -25,6 +26,7 @@ __all__ = [
     "expect",
     "figure",
     "given_file",
+    "given_input",
     "measure",
     "output",
     "raises",
@@ -40,7 +42,7 @@ _MODULES = {
     ".checks.basic": "call expect raises",
     ".checks.comparisons": "same_as_solution",
     ".checks.effects": "output same_output_as_solution given_file written_file "
-    "same_file_as_solution",
+    "same_file_as_solution given_input",
     ".checks.figures": "figure same_figure_as_solution",
     ".checks.measuring": "measure",
     ".checks.rules": "avoids uses_recursion",

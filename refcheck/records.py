@@ -16,7 +16,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
@@ -31,6 +31,8 @@ from .otter_internals import hint_after_last_test
 
 VERSION = 2
 MAX_OUTPUTS = 8
+# Among a test's results, "a file from out.txt" says that it checks a call that writes out.txt.
+WRITTEN_FILE = "a file"
 # The key of the output that differed from the solution's.
 COMPARED = "="
 PATH = Path(__file__).resolve().parent.parent / "refcheck.json"
@@ -117,6 +119,9 @@ class Case:
     call: str = ""
     inputs: dict[str, Any] = field(default_factory=dict)
     history: History = field(default_factory=History)
+    # The names that are the test's own until it ends, and what gives them back then.
+    own_files: set[str] = field(default_factory=set)
+    at_end: ExitStack | None = None
 
     def __post_init__(self) -> None:
         self.trial.failures[self.name] = None

@@ -3,6 +3,7 @@
 Our engine and otter both run tests through here, so that they judge and explain alike.
 """
 
+import contextlib
 import dis
 import functools
 import inspect
@@ -55,7 +56,9 @@ def run_test(test: Test, case: Case, channel: Channel, released: Released) -> No
             for name, value in arguments.items():
                 if not callable(value):
                     case.observe(Output(session.inert(value)), name)
-            test(**arguments)
+            with contextlib.ExitStack() as case.at_end:
+                _set_aside_files(session)
+                test(**arguments)
             require_own_errors(session)
         except TEST_ERRORS as error:
             if not link_of(error) and _is_graders_fault(error, test, case):
@@ -77,6 +80,17 @@ def run_test(test: Test, case: Case, channel: Channel, released: Released) -> No
     if case.trial.recording:
         _require_a_check(test, session, arguments)
     case.trial.failures[case.name] = None
+
+
+def _set_aside_files(session: Session) -> None:
+    """Before the test's first call, which may be the one that writes or appends to them."""
+    case, prefix = session.case, f"{records.WRITTEN_FILE} from "
+    for entry in case.trial.records.get("results", {}).get(case.name, ()):
+        if entry.startswith(prefix):
+            # Most tests check no file, and need not wait for this import.
+            from .checks.effects import set_aside
+
+            set_aside(session, entry.removeprefix(prefix))
 
 
 @functools.lru_cache(1024)

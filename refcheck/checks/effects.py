@@ -6,16 +6,16 @@ import hashlib
 import io
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..comparing.compare import difference
 from ..comparing.differences import Tolerance
-from ..records import CheckError
+from ..records import WRITTEN_FILE, Case, CheckError
 from ..student_side.effects import MAX_FILE_BYTES
 from ..test_side.direct_session import DirectSession
-from ..test_side.failing import expected_and_got, fail, labelled, with_call
+from ..test_side.failing import CheckFailed, expected_and_got, fail, labelled, with_call
 from ..test_side.proxies import TEST_ERRORS
 from ..test_side.session import Outcome, Session
 from ..test_side.step import Step, current_session, report_error
@@ -59,12 +59,40 @@ def _printed(step: Step, inputs: Iterable[object]) -> str:
     text = step.result(Outcome(_tidy(text), outcome.raised, outcome.placeholder))
     if excess == "output":
         step.fail({"unmet": excess}, "It prints without end.", "It prints without end.")
-    if excess or read != len(lines):
-        general = f"It reads too {'many' if excess else 'few'} lines of input."
-        amount = "asks for more" if excess else f"reads only {read:d}"
-        message = f"It is given {len(lines)} line(s) of input, but {amount}."
-        step.fail({"unmet": general}, message, general)
+    _require_all_read(step.case, lines, read, bool(excess))
     return str(text)
+
+
+def _require_all_read(case: Case, lines: list[str], read: int, ran_out: bool) -> None:
+    if ran_out or read != len(lines):
+        general = f"It reads too {'many' if ran_out else 'few'} lines of input."
+        amount = "asks for more" if ran_out else f"reads only {read:d}"
+        message = f"It is given {len(lines)} line(s) of input, but {amount}."
+        fail(case, {"unmet": general}, with_call(case, message), general)
+
+
+@contextlib.contextmanager
+def given_input(*inputs: object) -> Iterator[None]:
+    """The calls in a `with` block get these lines from `input()`, and must read them all."""
+    session, lines = current_session(), [str(line) for line in inputs]
+    case = session.case
+    if any(isinstance(line, list | tuple) or "\n" in str(line) for line in inputs):
+        case.refuse("`given_input` takes one argument for each line, as in `given_input(3, 4)`.")
+    session.call("start input", None, options=(lines,))
+    ending: list[Any] = []
+    try:
+        try:
+            with _ending_with(lambda: ending.extend(session.call("end input", None).value)):
+                yield
+        except CheckFailed:
+            if not ending[1]:
+                raise
+        _require_all_read(case, lines, len(lines) - ending[0], ending[1])
+    except CheckFailed:
+        if not (failure := case.trial.failures[case.name]) or failure.blank:
+            raise
+        message = f"{failure.message}\n{labelled('Typed:   ', lines)}"
+        fail(case, failure.seen, message, failure.general, tolerance=failure.tolerance)
 
 
 def _tidy(text: str) -> str:
@@ -90,15 +118,33 @@ def _compare_lines(step: Step, actual: str, expected: str, what: str) -> None:
 def given_file(name: str, content: str | bytes) -> Iterator[str]:
     """Puts this file in the student's folder for a `with` block, and gives its name."""
     data = content.encode() if isinstance(content, str) else content
-    with _placed(current_session(), name, data):
-        yield name
+    session = current_session()
+    with _placed(session, name, data):
+        session.files[name] = data
+        try:
+            yield name
+        finally:
+            session.files.pop(name, None)
+
+
+def set_aside(session: Session, name: str) -> None:
+    """Any file of this name is out of the way until the test ends."""
+    assert session.case.at_end
+    session.case.at_end.enter_context(_placed(session, name, None))
+    session.case.own_files.add(name)
 
 
 @contextlib.contextmanager
 def _placed(session: Session, name: str, data: bytes | None) -> Iterator[None]:
     text = None if data is None else data.decode("latin-1")
     aside = _on_file(session, "place file", name, text)
-    session.files[name], is_running = data, True
+    with _ending_with(lambda: _on_file(session, "restore file", name, aside)):
+        yield
+
+
+@contextlib.contextmanager
+def _ending_with(undo: Callable[[], object]) -> Iterator[None]:
+    is_running = True
     try:
         yield
     except BaseException as error:
@@ -106,9 +152,8 @@ def _placed(session: Session, name: str, data: bytes | None) -> Iterator[None]:
         is_running = isinstance(error, (*TEST_ERRORS, KeyboardInterrupt))
         raise
     finally:
-        session.files.pop(name, None)
         if is_running:
-            _on_file(session, "restore file", name, aside)
+            undo()
 
 
 def _on_file(session: Session, action: str, name: str, *options: Any) -> Any:
@@ -173,9 +218,8 @@ def _written(step: Step, name: str) -> bytes:
     session = step.session
     with contextlib.ExitStack() as stack:
         if step.function is not name:
-            if name not in session.files:
-                # An earlier file of this name is out of the way, so it cannot pass for the call's.
-                stack.enter_context(_placed(session, name, None))
+            if name not in session.files and name not in step.case.own_files:
+                _claim(step, name, stack)
             step.result(step.run("call"))
         data = _on_file(session, "read file", name)
     if data is None:
@@ -184,6 +228,23 @@ def _written(step: Step, name: str) -> bytes:
         message = f"The file is larger than {MAX_FILE_BYTES >> 20} MB, the most that is checked."
         step.fail({"unmet": message}, message, message)
     return bytes(data, "latin-1")
+
+
+def _claim(step: Step, name: str, this_check: contextlib.ExitStack) -> None:
+    """Puts a file from before the test out of the way, so that it cannot pass for the call's."""
+    session, case = step.session, step.case
+    if not case.at_end:
+        # Nothing tells when a test that is run by hand ends.
+        this_check.enter_context(_placed(session, name, None))
+        return
+    session.note(WRITTEN_FILE, name)
+    if case.trial.recording and case.steps > 1:
+        # The name was not known at the start, so the file is taken for an earlier call's. The
+        # build's next run sets it aside from the start, and must give the same.
+        case.at_end.enter_context(_ending_with(lambda: _on_file(session, "restore file", name, "")))
+        case.own_files.add(name)
+    else:
+        set_aside(session, name)
 
 
 def _text(data: bytes) -> str:

@@ -38,7 +38,13 @@ class _Keyboard(io.StringIO):
 
     def __init__(self, lines: list[str], screen: _Screen) -> None:
         super().__init__("".join(f"{line}\n" for line in lines))
-        self._screen = screen
+        self._screen, self.ran_out = screen, False
+
+    def input(self, prompt: object = "") -> str:
+        if not (line := self.readline()):
+            self.ran_out = True
+            raise _Stop("input")
+        return line.removesuffix("\n")
 
     def read(self, size: int | None = -1, /) -> str:
         return self._typed(super().read(size))
@@ -52,18 +58,26 @@ class _Keyboard(io.StringIO):
         return text
 
 
+# Each keyboard in use, with the `input` and `sys.stdin` that it replaced.
+_keyboards: list[tuple[_Keyboard, Any, Any]] = []
+
+
+def start_input(lines: list[str], screen: _Screen | None = None) -> None:
+    keyboard = _Keyboard(lines, screen or _Screen())
+    _keyboards.append((keyboard, builtins.input, sys.stdin))
+    builtins.input, sys.stdin = keyboard.input, keyboard
+
+
+def end_input() -> tuple[int, bool]:
+    """How many lines are left unread, and whether more were asked for."""
+    keyboard, builtins.input, sys.stdin = _keyboards.pop()
+    return keyboard.getvalue()[keyboard.tell() :].count("\n"), keyboard.ran_out
+
+
 def printed(call: Callable[[], object], lines: list[str]) -> tuple[str, int, str]:
     """What the call prints, how many lines it reads, and what it has too much of, if anything."""
-    screen = _Screen()
-    keyboard = _Keyboard(lines, screen)
-
-    def read_line(prompt: object = "") -> str:
-        if not (line := keyboard.readline()):
-            raise _Stop("input")
-        return line.removesuffix("\n")
-
-    before: Any = builtins.input, sys.stdin
-    builtins.input, sys.stdin, excess = read_line, keyboard, ""
+    screen, excess = _Screen(), ""
+    start_input(lines, screen)
     try:
         with contextlib.redirect_stdout(screen):
             call()
@@ -72,9 +86,8 @@ def printed(call: Callable[[], object], lines: list[str]) -> tuple[str, int, str
     except SystemExit:
         pass  # As a program may end.
     finally:
-        builtins.input, sys.stdin = before
-    text = screen.getvalue()
-    return text, len(lines) - len(keyboard.readlines()), excess
+        unread, _ = end_input()
+    return screen.getvalue(), len(lines) - unread, excess
 
 
 def read_file(name: str) -> str | None:
@@ -101,5 +114,5 @@ def place_file(name: str, data: str | None) -> str:
 
 def restore_file(name: str, aside: str) -> None:
     Path(name).unlink(missing_ok=True)
-    if Path(aside).exists():
+    if aside and Path(aside).exists():
         Path(aside).rename(name)

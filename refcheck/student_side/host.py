@@ -42,6 +42,8 @@ ACTIONS: dict[str, Callable[..., Any]] = {
         else _loaded(_FIGURES).held_by(function)
     ),
     "output": lambda function, call, inputs: effects.printed(call, inputs),
+    "start input": lambda function, call, lines: effects.start_input(lines),
+    "end input": lambda function, call: effects.end_input(),
     "read file": lambda function, call, name: effects.read_file(name),
     "place file": lambda function, call, name, data: effects.place_file(name, data),
     "restore file": lambda function, call, name, aside: effects.restore_file(name, aside),

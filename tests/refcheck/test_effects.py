@@ -55,6 +55,19 @@ def test_a_loop_that_asks_again_after_any_error_ends(prints):
     assert "not attempted yet" in prints("def add(title): ...")
 
 
+def test_what_a_function_that_reads_input_returns(make_check):
+    guess = "def guess(n):\n    return 1 if int(input('? ')) == n else 1 + guess(n)"
+    body = "with refcheck.given_input(9, 42):\n    same_as_solution(guess, 42)"
+    check = make_check("guess", body, guess)
+    assert not check(guess.replace("input('? ')", "__import__('sys').stdin.readline()"))
+    wrong = check(guess.replace("1 +", "2 +"))
+    assert "Expected: 2" in wrong
+    assert "Typed:    ['9', '42']" in wrong
+    assert "asks for more" in check(guess.replace("== n", "> n"))
+    assert "reads only 0" in check("def guess(n): return 2")
+    assert "not attempted" in check("def guess(n): ...")
+
+
 def test_files(make_check):
     body = """
 with refcheck.given_file("in/scores.txt", "ada 1\\nbo 5\\n") as path:
@@ -66,6 +79,19 @@ with refcheck.given_file("in/scores.txt", "ada 1\\nbo 5\\n") as path:
     stale = f"{SAVE}\nopen('a', 'w').write('ada 1\\nbo 5')\nsave('a', 'out.csv')"
     assert "No file out.csv is written" in check(f"{stale}\ndef save(a, b): return 1")
     assert not check(stale.replace('"w"', '"a"'))
+
+
+@pytest.mark.parametrize(
+    "first", ["save('q.txt')", "refcheck.written_file('q.txt', save, 'q.txt')"]
+)
+@pytest.mark.parametrize(("right", "wrong"), ["wa", "aw"])
+def test_only_what_the_same_test_wrote_stays(make_check, first, right, wrong):
+    save = "def save(path):\n    with open(path, '{}') as file: file.write('new\\n')".format
+    body = f"{first}\nrefcheck.same_file_as_solution('q.txt', save, 'q.txt')"
+    check = make_check("save", body, save(right))
+    assert not check(f"{save(right)}\nsave('q.txt')")
+    assert "differs at line 2" in check(save(wrong))
+    assert "No file" in check(f"{save(right)}\nsave('q.txt')\ndef save(path): return 1")
 
 
 def test_a_file_that_the_notebook_wrote(make_check):
@@ -98,6 +124,7 @@ def test_a_students_own_file_survives_a_check(tmp_path, monkeypatch):
             "def f(): return 1",
             "leaves it as it is",
         ),
+        ("with refcheck.given_input([3]): f()", "def f(): input()", "one argument for each line"),
         ("refcheck.written_file(f, 'a')", "def f(a): return 1", "the name first"),
     ],
 )

@@ -27,6 +27,10 @@ _READS_OUTSIDE = re.compile(
     r"""(?m)^[^#\n]*(?:\b(?:read|load|genfrom|url|open|requests\.get)\w*\(|\b\w*(?i:url|path) *=)"""
     r"""\s*f?["']((?:https?://|~?/)[^"'\s]+)"""
 )
+_GIVE_INPUT = (
+    "\nOnly the checks on printed output take `inputs`. To type lines for any other call, put it "
+    "in a block such as `with refcheck.given_input(9, 42):`."
+)
 
 
 def check_source(source: Source, outline: Outline, settings: OtterSettings) -> None:
@@ -135,6 +139,7 @@ def failed_tests(compiled: Compiled, found: DetailedGrading, by_chance: bool) ->
     earlier = f"\nIt passed on an earlier run.{flaky}"
     return [
         f"{cell}: the solution fails this test.\n{message.strip()}"
+        + (_GIVE_INPUT if "unexpected keyword argument 'inputs'" in message else "")
         + (earlier if by_chance else advice.get(question.name, ""))
         for question in found.grading.questions
         for cell, case, message in zip(
