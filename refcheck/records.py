@@ -72,6 +72,8 @@ class Trial:
     single_columns: dict[int, set[tuple[str, str]]] = field(default_factory=dict)
     # The test that ignored an integer index, by the answer's name and the part of its result.
     unnamed_indexes: dict[tuple[str, Any], str] = field(default_factory=dict)
+    # By test and answer, the decimal places of floats that were compared with no tolerance given.
+    decimal_places: dict[tuple[str, str], int] = field(default_factory=dict)
 
     def evidence(self, verdicts: Mapping[str, bool]) -> dict[str, Evidence]:
         """By failed test. `verdicts` says whether each passed, as not all fail in a check."""

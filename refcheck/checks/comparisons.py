@@ -20,14 +20,15 @@ def same_as_solution(
     function: Any,
     /,
     *args: Any,
-    rtol: float = Tolerance.rtol,
+    rtol: float | None = None,
     atol: float | None = None,
     ordered: Any = None,
     **kwargs: Any,
 ) -> Any:
     """Fail unless the call returns what the solution's did, in shape and within the tolerance.
 
-    Given a variable rather than a function, compare its value. `atol` is 1e-9 unless given.
+    Given a variable rather than a function, compare its value. Unless given, `rtol` is 1e-6 and
+    `atol` is 1e-9.
 
     A table's rows may come in any order, unless `ordered` is True, or names the column (or a list
     of columns) by which they are sorted. A list's or an array's may if `ordered` is False.
@@ -35,12 +36,17 @@ def same_as_solution(
     step = Step(function, args, kwargs)
     if not (ordered is None or isinstance(ordered, bool)):
         ordered = tuple(ordered) if isinstance(ordered, list) else (ordered,)
-    tolerance = Tolerance(rtol, Tolerance.atol if atol is None else atol, ordered)
+    tolerance = Tolerance(
+        Tolerance.rtol if rtol is None else rtol, Tolerance.atol if atol is None else atol, ordered
+    )
 
     def observe() -> Any:
         value = step.value()
         if step.case.trial.recording:
             _require_comparable(step, value, tolerance, atol is not None)
+            if rtol is atol is None and (places := refusals.decimal_places(value)) is not None:
+                known, key = step.case.trial.decimal_places, (step.case.name, step.name)
+                known[key] = max(places, known.get(key, 0))
         return value
 
     actual, expected = step.actual_and_expected(observe)

@@ -71,7 +71,10 @@ def _panels(step: Step) -> list[Panel]:
     step.case.observe(Output(digest(figures), ()))
     if not figures:
         advice = "Draw on a new figure, or test a variable that holds the figure or its axes."
-        _fail(step, "There is no figure with data in it.", advice)
+        message = "There is no figure with data in it."
+        if step.is_variable:
+            message += " `DataFrame.plot` draws on a new figure, unless you pass it `ax=ax`."
+        _fail(step, message, advice)
     if len(figures) > 1:
         message = "There are several figures, but there should be one."
         _fail(step, message, "Draw one, or test a variable for each.")

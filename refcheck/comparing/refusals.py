@@ -1,6 +1,7 @@
 """Finds, while recording, a comparison that wrong answers would pass, and says what to write."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -15,6 +16,8 @@ from .table_differences import label
 
 # In an array, a number that is this share of the largest is what rounding leaves of a zero.
 ROUNDED_ZERO = 1e-19, 1e-14
+# Floats that need this many decimal places count as not rounded.
+UNROUNDED = 9
 
 ONLY_NONE = (
     "gives None, as an empty function would. If it prints, use `refcheck.same_output_as_solution`. "
@@ -88,6 +91,19 @@ def forms_in(value: Any, into_cells: bool = True) -> Iterator[Any]:
         for part in parts:
             if not isinstance(part, str):
                 yield from forms_in(part, into_cells)
+
+
+def decimal_places(value: Any) -> int | None:
+    """The fewest that any of its floats, or its arrays of them, needs. None if it has none."""
+    found = []
+    for form in forms_in(value):
+        numbers = np.array(float(form)) if isinstance(form, float | Decimal) else form
+        if isinstance(numbers, np.ndarray) and numbers.dtype.kind == "f":
+            numbers = numbers[np.isfinite(numbers)]
+            with np.errstate(all="ignore"):
+                fits = (n for n in range(UNROUNDED) if (numbers.round(n) == numbers).all())
+                found += [next(fits, UNROUNDED)] if numbers.size else []
+    return min(found, default=None)
 
 
 def _tiny_number(forms: list[Any], atol: float) -> float:

@@ -28,6 +28,16 @@ EDITS = {
         "np.var(values, ddof=ddof)",
     ),
     "Variable": ("median()", "quantile(0.5)", "mean()"),
+    "Money": (
+        "round(amount * (1 + rate) ** years, 2)",
+        "float(f'{amount * (1 + rate) ** years:.2f}')",
+        "amount * (1 + rate) ** years",
+    ),
+    "Chart drawn in a cell": (
+        'trips.groupby("city")[["km"]].sum().plot.bar()',
+        "plt.figure(); plt.bar(['Oslo', 'Rome', 'Lima'], [11, 12.5, 30]); ax = plt.gca()",
+        'trips.groupby("city")[["km"]].mean().plot.bar()',
+    ),
     "Multiple choice": ('"b"', "'b'", '"a"'),
     "Table": (".sum()", ".sum().reset_index()[::-1]", ".sum().set_axis(['Pune', 'Kobe'])"),
     "Sorted table": ('"km", ascending=False', '["km", "city"], ascending=[False, True]', '"km"'),

@@ -8,6 +8,7 @@ from functools import partial
 from autograder.authoring.build import hidden_effects, manifest, recording
 from autograder.authoring.build.mistakes import SECOND_SEED, record_mistakes
 from autograder.authoring.build.recording import Records
+from autograder.authoring.build.rounding import unchosen_tolerances
 from autograder.authoring.build.row_labels import unnamed_labels
 from autograder.authoring.build.row_order import unchosen_orders
 from autograder.authoring.build.run_solution import run_solution
@@ -150,6 +151,7 @@ def assemble(engine: Engine, source: Source, timeout: float | None = None) -> As
     if not settings.uses_doctests:
         found = verify(Bundle(compiled.entries), 0, record=True)
         unsaid = [*unnamed_labels(outline, found.trials), *unchosen_orders(outline, found.trials)]
+        unsaid += unchosen_tolerances(outline, found.trials)
         if unsaid:
             raise BuildError(*dict.fromkeys(unsaid))
         run.slowest_seconds = max(run.slowest_seconds, found.slowest_step_seconds)

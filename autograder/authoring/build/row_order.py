@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 
+from autograder.authoring.build.solution_code import solution_nodes
 from autograder.authoring.outline import Outline
-from autograder.model.cell_analysis import parse_cell
 from refcheck.records import Trial
 
 # `groupby` and `value_counts` sort too, but nobody has asked them to.
@@ -37,24 +37,10 @@ def unchosen_orders(outline: Outline, trials: Mapping[str, Trial]) -> Iterator[s
 
 
 def _sort_used(outline: Outline, question: str) -> str:
-    """Looks in the question's solution, and in the notebook's functions that it uses."""
-    code = [cell for cell in outline.cells.values() if cell.kind == "code"]
-    trees = {cell.number: tree for cell in code if (tree := parse_cell(cell.text))}
-    helpers = {
-        node.name: node
-        for tree in trees.values()
-        for node in tree.body
-        if isinstance(node, ast.FunctionDef | ast.ClassDef)
-    }
-    cells = outline.block("solution", question)
-    pending: list[ast.AST] = [trees[cell.number] for cell in cells if cell.number in trees]
-    while pending:
-        for node in ast.walk(pending.pop()):
-            match node:
-                case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in SORTS:
-                    return name
-                case ast.Constant(str(text)) if SQL_SORT.search(text):
-                    return "ORDER BY"
-                case ast.Name(name) if name in helpers:
-                    pending.append(helpers.pop(name))
+    for node in solution_nodes(outline, question):
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in SORTS:
+                return name
+            case ast.Constant(str(text)) if SQL_SORT.search(text):
+                return "ORDER BY"
     return ""

@@ -4,6 +4,9 @@ import ast
 import re
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from autograder.authoring.compiling import Compiled
 from autograder.authoring.markers import hidden_lines
@@ -19,7 +22,10 @@ from autograder.engine.supervisor.suite import Question
 from autograder.model.cell_analysis import analyze
 from autograder.model.course import ANSWERS
 from autograder.otter_compat.assign import split_test
+from refcheck.comparing.compare import difference
+from refcheck.comparing.differences import Tolerance
 from refcheck.records import CheckError
+from refcheck.values import plain
 
 # A test file defines these itself.
 _RESERVED = ("name", "points", "all_or_nothing", "test_case", "OK_FORMAT")
@@ -121,7 +127,12 @@ def answers_in_release(
             is_variable = any(output.arguments is None for output in steps)
             if test.hidden or not is_variable or test.name not in trial.records["cases"]:
                 continue
-            variables = outputs.keys() & set(test.parameters)
+            held = [plain.decode(each["expected"]) for each in trial.records["cases"][test.name]]
+            variables = {
+                variable
+                for variable in outputs.keys() & set(test.parameters)
+                if any(_is_value_of(outputs[variable].value, each) for each in held)
+            }
             sharing = [each for each in question.tests if variables & set(each.parameters)]
             if any(each.points for each in sharing):
                 yield (
@@ -129,6 +140,20 @@ def answers_in_release(
                     "can read it and earn its points. Make it hidden, and check only the answer's "
                     "form in public, with `refcheck.expect`."
                 )
+
+
+def _is_value_of(variable: Any, held: Any) -> bool:
+    """Whether `held` is the variable's own value, in any order, as an array, or tidied as text."""
+    if isinstance(variable, str) and isinstance(held, str):
+        return variable.strip().casefold() == held.strip().casefold()
+    if isinstance(held, np.ndarray) and hasattr(variable, "__array__"):
+        variable = np.asarray(variable)
+    if isinstance(variable, set | tuple) and isinstance(held, list | set):
+        variable, held = list(variable), list(held)
+    if not difference(variable, held, Tolerance(ordered=False)):
+        return True
+    parts = held if isinstance(held, tuple) else ()
+    return any(_is_value_of(variable, part) for part in parts)
 
 
 def failed_tests(compiled: Compiled, found: DetailedGrading, by_chance: bool) -> list[str]:
