@@ -32,6 +32,7 @@ from .test_side.failing import (
     with_all_calls,
     with_call,
 )
+from .test_side.files import set_aside
 from .test_side.operations import operate
 from .test_side.proxies import TEST_ERRORS, link_of
 from .test_side.session import Session
@@ -87,9 +88,6 @@ def _set_aside_files(session: Session) -> None:
     case, prefix = session.case, f"{records.WRITTEN_FILE} from "
     for entry in case.trial.records.get("results", {}).get(case.name, ()):
         if entry.startswith(prefix):
-            # Most tests check no file, and need not wait for this import.
-            from .checks.effects import set_aside
-
             set_aside(session, entry.removeprefix(prefix))
 
 

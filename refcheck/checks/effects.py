@@ -6,8 +6,8 @@ import hashlib
 import io
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from ..comparing.compare import difference
@@ -16,9 +16,9 @@ from ..records import WRITTEN_FILE, Case, CheckError
 from ..student_side.effects import MAX_FILE_BYTES
 from ..test_side.direct_session import DirectSession
 from ..test_side.failing import CheckFailed, expected_and_got, fail, labelled, with_call
-from ..test_side.proxies import TEST_ERRORS
-from ..test_side.session import Outcome, Session
-from ..test_side.step import Step, current_session, report_error
+from ..test_side.files import ending_with, on_file, placed, set_aside
+from ..test_side.session import Outcome
+from ..test_side.step import Step, current_session
 from ..values import plain
 
 
@@ -82,7 +82,7 @@ def given_input(*inputs: object) -> Iterator[None]:
     ending: list[Any] = []
     try:
         try:
-            with _ending_with(lambda: ending.extend(session.call("end input", None).value)):
+            with ending_with(lambda: ending.extend(session.call("end input", None).value)):
                 yield
         except CheckFailed:
             if not ending[1]:
@@ -119,51 +119,12 @@ def given_file(name: str, content: str | bytes) -> Iterator[str]:
     """Puts this file in the student's folder for a `with` block, and gives its name."""
     data = content.encode() if isinstance(content, str) else content
     session = current_session()
-    with _placed(session, name, data):
+    with placed(session, name, data):
         session.files[name] = data
         try:
             yield name
         finally:
             session.files.pop(name, None)
-
-
-def set_aside(session: Session, name: str) -> None:
-    """Any file of this name is out of the way until the test ends."""
-    assert session.case.at_end
-    session.case.at_end.enter_context(_placed(session, name, None))
-    session.case.own_files.add(name)
-
-
-@contextlib.contextmanager
-def _placed(session: Session, name: str, data: bytes | None) -> Iterator[None]:
-    text = None if data is None else data.decode("latin-1")
-    aside = _on_file(session, "place file", name, text)
-    with _ending_with(lambda: _on_file(session, "restore file", name, aside)):
-        yield
-
-
-@contextlib.contextmanager
-def _ending_with(undo: Callable[[], object]) -> Iterator[None]:
-    is_running = True
-    try:
-        yield
-    except BaseException as error:
-        # Anything else says that the student's process is gone.
-        is_running = isinstance(error, (*TEST_ERRORS, KeyboardInterrupt))
-        raise
-    finally:
-        if is_running:
-            undo()
-
-
-def _on_file(session: Session, action: str, name: str, *options: Any) -> Any:
-    path = PurePosixPath(name)
-    if path.is_absolute() or ".." in path.parts or not path.name:
-        raise CheckError(f"{name!r} must name a file inside the notebook's folder.")
-    outcome = session.call(action, None, options=(name, *options))
-    if outcome.raised:
-        report_error(session, outcome.raised)
-    return outcome.value
 
 
 def written_file(name: str, function: Any = ..., /, *args: Any, **kwargs: Any) -> str:
@@ -221,7 +182,7 @@ def _written(step: Step, name: str) -> bytes:
             if name not in session.files and name not in step.case.own_files:
                 _claim(step, name, stack)
             step.result(step.run("call"))
-        data = _on_file(session, "read file", name)
+        data = on_file(session, "read file", name)
     if data is None:
         step.fail({"unmet": "no file"}, f"No file {name} is written.", "The file is not written.")
     if len(data) > MAX_FILE_BYTES:
@@ -235,13 +196,13 @@ def _claim(step: Step, name: str, this_check: contextlib.ExitStack) -> None:
     session, case = step.session, step.case
     if not case.at_end:
         # Nothing tells when a test that is run by hand ends.
-        this_check.enter_context(_placed(session, name, None))
+        this_check.enter_context(placed(session, name, None))
         return
     session.note(WRITTEN_FILE, name)
     if case.trial.recording and case.steps > 1:
         # The name was not known at the start, so the file is taken for an earlier call's. The
         # build's next run sets it aside from the start, and must give the same.
-        case.at_end.enter_context(_ending_with(lambda: _on_file(session, "restore file", name, "")))
+        case.at_end.enter_context(ending_with(lambda: on_file(session, "restore file", name, "")))
         case.own_files.add(name)
     else:
         set_aside(session, name)
