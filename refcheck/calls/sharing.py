@@ -45,20 +45,20 @@ def is_iterator(value: Any) -> bool:
     return type_of(kind) is BY_TAG["iterator"] and kind is not Items
 
 
-def substituted(value: Any, stand_in: Callable[[Any], object], *, lists_too: bool = False) -> Any:
+def substituted(value: Any, stand_in: Callable[[Any], object], *, data_too: bool = False) -> Any:
     """`value`, with each part replaced for which there is a stand-in.
 
-    Without `lists_too`, no list has one, so long lists of rows need not be visited.
+    Without `data_too`, no array or list has one, so long lists of rows need not be visited.
     """
     visited = 0
 
     def visit(item: Any, depth: int) -> Any:
         nonlocal visited
-        if type(item) in _SCALARS:
+        if type(item) in _SCALARS or (type(item) is np.ndarray and not data_too):
             return item
         if (visited := visited + 1) > MAX_ITEMS or depth > MAX_DEPTH:
             raise NotPlain(TOO_LARGE)
-        if not lists_too and type(item) is list and _is_grid(item):
+        if not data_too and type(item) is list and _is_grid(item):
             visited += len(item)
             return item
         return stand_in(item) or _rebuilt(item, lambda part: visit(part, depth + 1))
@@ -131,11 +131,11 @@ class SharedArguments:
         self._paths: dict[int, Path] = {}
 
     @property
-    def has_lists(self) -> bool:
-        return any(type(self.find(path)) is list for path in self._paths.values())
+    def has_any(self) -> bool:
+        return bool(self._paths)
 
     def can_change(self, value: Any) -> bool:
-        return next(self._parts(value, ()), None) is not None
+        return type(value) is np.ndarray or next(self._parts(value, ()), None) is not None
 
     def add(self, number: int, value: Any) -> Any:
         """Returns the encoded value."""
@@ -158,7 +158,7 @@ class SharedArguments:
         if not changed:
             return None
         parts = [
-            (path, _rebuilt(part, lambda inner: substituted(inner, self.stand_in, lists_too=True)))
+            (path, _rebuilt(part, lambda inner: substituted(inner, self.stand_in, data_too=True)))
             for number in changed
             for path, part in self._arguments[number].parts.items()
         ]

@@ -164,7 +164,7 @@ class Host:
         allows_objects = form == "objects"
         try:
             return as_plain(
-                substituted(value, stand_in, lists_too=shares and self._shared.has_lists), default
+                substituted(value, stand_in, data_too=shares and self._shared.has_any), default
             )
         except plain.NotPlain as error:
             return as_plain(plain.Opaque(str(error)))

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
+import numpy as np
+
 from ..calls.messages import Raised, as_plain, clip
 from ..calls.sharing import overwrite
 from ..comparing.compare import difference
@@ -104,7 +106,7 @@ class Step:
                 if difference(own, recorded[key], Tolerance()):
                     self.stop(OTHER_INPUT, general=OTHER_INPUT)
                 recorded[key] = own
-            elif key in record.get("live", ()):
+            elif key in record.get("live", ()) or _is_same_array(own, recorded.get(key)):
                 recorded[key] = own
             elif key in recorded and self.session.shares(own):
                 before = as_plain(recorded[key])
@@ -213,6 +215,16 @@ def not_attempted(name: str) -> str:
 
 def is_ellipsis(value: Any) -> bool:
     return value is ... or (type(value) is plain.Opaque and repr(value) == "...")
+
+
+def _is_same_array(own: Any, recorded: Any) -> bool:
+    """The usual case, which needs no encoding to tell."""
+    return (
+        type(own) is type(recorded) is np.ndarray
+        and own.dtype.kind in "biufc"
+        and (own.dtype, own.shape, own.tobytes())
+        == (recorded.dtype, recorded.shape, recorded.tobytes())
+    )
 
 
 def _split(arguments: dict[Any, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:

@@ -26,6 +26,7 @@ ADDED_TO_THE_SHELL = {
     "notebook_builtins",
     "keep_output",
     "store_in",
+    "forget_history",
     "run",
     "_restore_streams",
 }

@@ -44,6 +44,9 @@ class Definitions(ast.NodeTransformer):
         if self.names.get(name) is value:
             self._own[name], self._unreported[name] = value, None
 
+    def forget(self) -> None:
+        self._own, self._unreported = {}, {}
+
     def report(self) -> list[str]:
         defined, self._unreported = list(self._unreported), {}
         return defined

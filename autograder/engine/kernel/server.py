@@ -22,12 +22,13 @@ from autograder.engine.kernel.lacks import find_lack
 from autograder.engine.kernel.shell import NotebookShell
 from autograder.engine.kernel.snapshots import Snapshots
 from autograder.engine.kernel.statements import CellProgress
+from autograder.engine.kernel.warm_up import warm_up
 from autograder.engine.seeding import (
     keep_global_generators,
     seed_global_generators,
     seed_new_generators,
 )
-from autograder.otter_compat.loading import TEST_FILES, import_module, replace_notebook_class
+from autograder.otter_compat.loading import import_module, replace_notebook_class
 from autograder.otter_compat.test_files import ParsedTestFile, run_doctest
 from autograder.otter_compat.watching import watching
 from refcheck.calls.messages import clip, describe
@@ -35,13 +36,6 @@ from refcheck.calls.messages import clip, describe
 MAX_TEST_MESSAGE = 4000
 # With less than this left after a MemoryError, later cells would fail through no fault of theirs.
 SPARE_MEMORY = 128 << 20
-_FIRST_PLOT = """
-import matplotlib.pyplot as plt
-plt.subplots(2)[1][0].scatter([0, 1], [0, 1], label="points")
-plt.plot([0, 1], label="line")
-plt.legend()
-plt.show()
-"""
 
 
 class _CheckResult(SimpleNamespace):
@@ -75,13 +69,10 @@ class Kernel:
         # A notebook that imports or patches refcheck gets a copy of its own.
         for name in [name for name in sys.modules if name.partition(".")[0] == "refcheck"]:
             del sys.modules[name]
-        # The first cell, plot and doctest load more modules, so run them once for all forks.
         before = dict(self.names)
-        first = _FIRST_PLOT if "matplotlib.pyplot" in sys.modules else "pass"
-        self.shell.run(first, CellProgress((), set(), lambda *statement: None))
-        if TEST_FILES in sys.modules:
-            run_doctest("first", ">>> 1\n1", {})
+        warm_up(self.shell, self.calls)
         self.names.clear()
+        self.definitions.forget()
         # Otter's own cells leave these two behind, and notebooks come to rely on that.
         self.names.update(before, sys=sys, logging=logging)
         self.interpreter = InterpreterState()

@@ -35,6 +35,8 @@ _INSTALL = re.compile(
     rf"(?:{'|'.join(INSTALLERS)})[\d.]*+(?=\s[^;&|\n]*\b(?:install|uninstall|update|upgrade)\b)"
 )
 _TIMED_CELL = re.compile(r"\A(\s*+)%%time[ \t]*+$", re.MULTILINE)
+# What IPython's own syntax needs: an escape, a prompt, or an indented first line.
+_MAY_NEED_TRANSFORMING = re.compile(r"[%!?]|\A\s|^\s*+(?:[,;/]|>>>|In ?\[)", re.MULTILINE)
 MAX_STATEMENT = 20_000
 
 
@@ -136,6 +138,11 @@ class NotebookShell(InteractiveShell):
         shell.keep_output("none")
         return shell
 
+    def forget_history(self) -> None:
+        assert self.history_manager
+        self.history_manager.reset(new_session=False)
+        self.execution_count = 1
+
     def store_in(self, folder: str) -> None:
         """Where `%store` keeps its variables."""
         self.db.root = Path(folder, ".ipython")
@@ -159,6 +166,13 @@ class NotebookShell(InteractiveShell):
         result = self.run_cell(_TIMED_CELL.sub(r"\1#", source), store_history=True)
         self._restore_streams()
         return progress.error or result.error_before_exec or result.error_in_exec
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """Transforming is a third of a small cell's cost. A single line may be a bare magic."""
+        is_plain = "\n" in raw_cell.strip() and not _MAY_NEED_TRANSFORMING.search(raw_cell)
+        if is_plain and not self.input_transformers_post:
+            return raw_cell.removesuffix("\n") + "\n"
+        return str(super().transform_cell(raw_cell))
 
     def _restore_streams(self) -> None:
         """Points stdout and stderr at our buffers, unless a cell sent them to an open file."""

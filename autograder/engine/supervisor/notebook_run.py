@@ -115,15 +115,16 @@ class NotebookRun:
 
     def _run_cell(self, number: int, cell: Cell) -> CellRun:
         plan = self.plan
+        is_only_a_check = "check" in cell.source and analyze(cell.source).is_only_a_check
 
         def check(step: RunStep) -> protocol.Resume:
             self._check(step)
-            if not analyze(cell.source).is_only_a_check:
+            if not is_only_a_check:
                 self.kept.before_more_code()
             found = self.checks.get(step.question)
             return protocol.Resume(*found.score.public_outcome() if found else ())
 
-        if self.kept.has_current and not analyze(cell.source).is_only_a_check:
+        if self.kept.has_current and not is_only_a_check:
             if (defined := self._purity.rebound_by(cell.source)) is None:
                 self.kept.before_more_code()
             else:

@@ -6,6 +6,7 @@ submission can reach. This is not `multiprocessing`, which Dask's workers may no
 """
 
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -124,6 +125,9 @@ def serve() -> None:
                 _reply(replies, function(engine, *shared, *arguments), None)
             except BaseException as error:
                 _reply(replies, None, error)
+            if not gc.get_freeze_count():
+                # The libraries are loaded now, and every full collection would go through them.
+                gc.freeze()
     sys.stdout.flush()
     os._exit(0)  # Finalising the interpreter would keep the parent waiting.
 
