@@ -15,25 +15,26 @@ that its ordinary tests report their values.
 import json
 import re
 import sys
-import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
-from .compare import Tolerance
-from .evidence import Evidence, Output, recognise
-from .otter_hints import hint_after_last_test
+from .comparing.differences import Tolerance
+from .hints.evidence import Evidence, Output, recognise
+from .history import History
+from .otter_internals import hint_after_last_test
 
 VERSION = 2
 MAX_OUTPUTS = 8
+# Among a test's results, "a file from out.txt" says that it checks a call that writes out.txt.
+WRITTEN_FILE = "a file"
 # The key of the output that differed from the solution's.
 COMPARED = "="
-_OTTER_TESTS = "otter.test_files.exception_test"
 PATH = Path(__file__).resolve().parent.parent / "refcheck.json"
 
 
@@ -63,10 +64,16 @@ class Trial:
     failures: dict[str, Failure | None] = field(default_factory=dict)
     # Each test's latest outputs, by the step or the variable that gave them.
     outputs: dict[str, dict[str, Output]] = field(default_factory=dict)
-    # While recording: the answers that gave something other than None, and by test, an answer
-    # whose table was compared without `ordered`.
+    # The rest is filled while recording. The answers that gave something other than None:
     gave_values: set[str] = field(default_factory=set)
-    order_not_chosen: dict[str, str] = field(default_factory=dict)
+    # The test that compared a table without `ordered`, by the answer's name and its rows.
+    order_not_chosen: dict[tuple[str, int], str] = field(default_factory=dict)
+    # By length, the answers that gave an unlabelled "array" or a "table" of one column.
+    single_columns: dict[int, set[tuple[str, str]]] = field(default_factory=dict)
+    # The test that ignored an integer index, by the answer's name and the part of its result.
+    unnamed_indexes: dict[tuple[str, Any], str] = field(default_factory=dict)
+    # By test and answer, the decimal places of floats that were compared with no tolerance given.
+    decimal_places: dict[tuple[str, str], int] = field(default_factory=dict)
 
     def evidence(self, verdicts: Mapping[str, bool]) -> dict[str, Evidence]:
         """By failed test. `verdicts` says whether each passed, as not all fail in a check."""
@@ -96,7 +103,7 @@ class Trial:
 
 
 def _arguments(outputs: dict[str, Output]) -> tuple[Any, ...]:
-    """Those of the latest calls, any of which an object's attribute may merely repeat."""
+    """The latest calls' arguments. An attribute that only repeats one proves no mistake."""
     latest = islice(reversed(outputs.items()), MAX_OUTPUTS)
     return tuple(each for key, call in latest if key.isdigit() for each in call.arguments or ())
 
@@ -113,6 +120,10 @@ class Case:
     # The latest call, to show with a failure.
     call: str = ""
     inputs: dict[str, Any] = field(default_factory=dict)
+    history: History = field(default_factory=History)
+    # The names that are the test's own until it ends, and what gives them back then.
+    own_files: set[str] = field(default_factory=set)
+    at_end: ExitStack | None = None
 
     def __post_init__(self) -> None:
         self.trial.failures[self.name] = None
@@ -124,6 +135,10 @@ class Case:
         outputs[key or str(self.steps)] = output
         if len(outputs) > MAX_OUTPUTS and not self.trial.recording:
             del outputs[next(iter(outputs))]
+
+    def refuse(self, reason: str, cause: Exception | None = None) -> NoReturn:
+        """Tells the test's author, while recording, what to change."""
+        raise CheckError(f"In {self.name or 'this test'}, {reason}") from cause
 
     def arguments_so_far(self) -> tuple[Any, ...]:
         return _arguments(self.trial.outputs[self.name])
@@ -178,11 +193,7 @@ def case_under_otter(names: dict[str, Any], name: str) -> Case:
         trial = _under_otter[1].trial
     else:
         trial = _load(names["name"])
-        for frame, _ in traceback.walk_stack(sys._getframe()):
-            if frame.f_code.co_name == "run" and frame.f_globals.get("__name__") == _OTTER_TESTS:
-                test_file = frame.f_locals["self"]
-                hint_after_last_test(test_file, lambda passed: for_page(trial.mistake(passed)[1]))
-                break
+        hint_after_last_test(lambda passed: for_page(trial.mistake(passed)[1]))
     _under_otter = names, Case(trial, name, names[name].hidden)
     return _under_otter[1]
 

@@ -30,7 +30,17 @@ def test_far_from_zero(least_squares_regression):
     steady = np.allclose(far, near, atol=0.001)
     refcheck.expect(steady, 'Adding 1e9 to every x should not change the fitted values.')
 
+
+def _before_last_test():
+    import sys
+    del test_far_from_zero._get_func_params
+    tests = sys._getframe(2).f_locals["self"]
+    if not all(result.passed for result in tests.test_case_results):
+        tests.test_cases[-1].success_message = None
+    return test_far_from_zero._get_func_params()
+
 test_far_from_zero.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+test_far_from_zero._get_func_params = _before_last_test
 
 from refcheck.running import under_otter
 under_otter(globals(), ['test_arrays', 'test_lists', 'test_far_from_zero'], {'stubs': ['05a332ced10d', '3fcf873c699e', '855f07356046', '878761e67731'], 'names': ['least_squares_regression', 'simple_regression']})

@@ -12,7 +12,17 @@ def test_three_values(constant_model):
     y = np.array([2.5, -1.0, 4.0])
     refcheck.same_as_solution(constant_model, y)
 
+
+def _before_last_test():
+    import sys
+    del test_three_values._get_func_params
+    tests = sys._getframe(2).f_locals["self"]
+    if not all(result.passed for result in tests.test_case_results):
+        tests.test_cases[-1].success_message = None
+    return test_three_values._get_func_params()
+
 test_three_values.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+test_three_values._get_func_params = _before_last_test
 
 from refcheck.running import under_otter
 under_otter(globals(), ['test_three_values'], {'stubs': ['049f575a9e7d', '0af2f2248b17', '0f30570b17d0', '382ab716a951', '674e863d14d9', '75255a2b7546', 'b5a0c97437e2', 'da9201d14961'], 'names': ['constant_model', 'indicator_model']})

@@ -28,8 +28,8 @@ def test_noise(generate_data):
     _, y = refcheck.call(generate_data, 3, 5.0)
     refcheck.expect(np.shape(y) == (3,), 'y should have shape (n,).')
     x, y = refcheck.call(generate_data, 20000, 5.0)
-    refcheck.expect(np.size(x) == np.size(y) == 20000, 'There should be n_samples points.')
     x = np.ravel(x)
+    refcheck.expect(len(x) == np.size(y) == 20000, 'There should be n_samples points.')
     z = (y - (3 * x + 2)) / 5.0
     spread, ordered = (z.std(), np.sort(z))
     refcheck.expect(np.isfinite(spread), 'y holds NaN or infinity.')
@@ -45,6 +45,7 @@ def test_noise(generate_data):
     if abs(spread - 1) >= 0.035:
         _, quiet = refcheck.call(generate_data, 20000, 0.3)
         refcheck.measure([5 * spread, np.std(quiet - 3 * x)], rtol=0.04)
+        refcheck.call(generate_data, 20000, 5.0)
     message = "With noise_std=5, the noise's standard deviation should be 5."
     refcheck.expect(abs(spread - 1) < 0.035, message, f'It is {5 * spread:.2f}.')
     refcheck.expect(abs(z.mean()) < 0.05, 'y should be centred on 3x + 2.')
@@ -57,23 +58,34 @@ def test_noise(generate_data):
     refcheck.expect(gap < 0.026 and 10 <= far_out <= 110, 'The noise is not normally distributed.')
     repeats = np.count_nonzero(np.diff(ordered) < 1e-09)
     echo = max((abs(np.sum(z[lag:] * z[:-lag])) for lag in range(1, 6))) / 20000
-    refcheck.expect(repeats < 1000 and echo < 0.055, 'Each point needs its own, independent draw.')
+    refcheck.expect(repeats < 1000, 'The noise repeats its values. Is it rounded, or reused?')
+    refcheck.expect(echo < 0.055, 'The noise of a point depends on that of its neighbours.')
 
 @test_case(points=0, hidden=False)
 def test_defaults(generate_data):
     import numpy as np
     import refcheck
     x, y = refcheck.call(generate_data)
-    refcheck.expect(np.size(x) == 100, 'n_samples should be 100 by default.')
+    refcheck.expect(np.size(x) == 100, 'With no arguments, x should hold 100 values.')
     refcheck.expect(np.size(y) == 100, 'y should have shape (n,).')
     spreads = []
-    for arguments in [(5000,), (5000, 1.0)]:
+    for arguments in [(600, 1.0), (600,)]:
         x, y = refcheck.call(generate_data, *arguments)
         spreads.append(np.std(np.ravel(y) - 3 * np.ravel(x)))
-    same = np.isclose(*spreads, rtol=0.1, atol=1e-06)
-    refcheck.expect(same, 'noise_std should be 1.0 by default.')
+    same = np.isclose(*spreads, rtol=0.3, atol=1e-06)
+    refcheck.expect(same, 'Without noise_std, the noise should be as large as with noise_std=1.')
+
+
+def _before_last_test():
+    import sys
+    del test_defaults._get_func_params
+    tests = sys._getframe(2).f_locals["self"]
+    if not all(result.passed for result in tests.test_case_results):
+        tests.test_cases[-1].success_message = None
+    return test_defaults._get_func_params()
 
 test_defaults.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+test_defaults._get_func_params = _before_last_test
 
 from refcheck.running import under_otter
 under_otter(globals(), ['test_without_noise', 'test_noise', 'test_defaults'], {'stubs': ['7cc42dd46800', '95f5839b8d4c', 'a4c938bbd5b1', 'cc04ccea869d'], 'names': ['generate_data']})

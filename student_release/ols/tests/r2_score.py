@@ -21,7 +21,17 @@ def test_worse_than_the_mean(r2_score):
     y_pred = np.array([8.0, 5.5, 6.0, 7.5, 4.0])
     refcheck.same_as_solution(r2_score, y_true, y_pred)
 
+
+def _before_last_test():
+    import sys
+    del test_worse_than_the_mean._get_func_params
+    tests = sys._getframe(2).f_locals["self"]
+    if not all(result.passed for result in tests.test_case_results):
+        tests.test_cases[-1].success_message = None
+    return test_worse_than_the_mean._get_func_params()
+
 test_worse_than_the_mean.success_message = 'Hidden tests remain, so passing here does not yet mean full marks.'
+test_worse_than_the_mean._get_func_params = _before_last_test
 
 from refcheck.running import under_otter
 under_otter(globals(), ['test_good_predictions', 'test_worse_than_the_mean'], {'stubs': ['7cc42dd46800', '95f5839b8d4c', 'a4c938bbd5b1', 'cc04ccea869d'], 'names': ['r2_score']})

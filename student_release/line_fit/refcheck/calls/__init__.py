@@ -1,0 +1,1 @@
+"""What a test and the student's side send each other, and the code that both need."""

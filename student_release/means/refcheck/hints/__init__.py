@@ -1,0 +1,1 @@
+"""Recognises a known mistake by how an answer fails."""

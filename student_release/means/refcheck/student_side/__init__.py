@@ -1,0 +1,1 @@
+"""Runs beside the student's code, and does what a test asks."""

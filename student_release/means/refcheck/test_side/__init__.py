@@ -1,0 +1,1 @@
+"""Runs beside a test: sends its calls, and words its failures."""

@@ -1,0 +1,1 @@
+"""Says how a value differs from the expected one."""

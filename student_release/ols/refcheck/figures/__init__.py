@@ -1,0 +1,1 @@
+"""Reads a figure's data from matplotlib, and compares it with the solution's."""
