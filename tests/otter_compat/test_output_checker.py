@@ -23,6 +23,13 @@ NOISY = 0.1 + 0.2 + 0.3
 NAMES = {"np": np, "pd": pd, "noisy": NOISY, **vars(collections)}
 
 
+@pytest.fixture(autouse=True)
+def _print_as_numpy_2():
+    """Another test's `import datascience` makes NumPy print the old way."""
+    with np.printoptions(legacy=False):
+        yield
+
+
 def passes(solution, answer, flags=""):
     """Whether a doctest that was made from one expression passes on the other."""
     shown = []

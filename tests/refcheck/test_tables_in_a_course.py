@@ -18,7 +18,7 @@ ANSWERS = {
     "grouped": (MEANS, MEANS.replace('"city"', '"city", sort=False, as_index=False')),
     "swapped": (MEANS, MEANS + '.set_axis(["Oslo", "Lima", "Rome"])'),
     "ranked": ('t = trips.sort_values("day")', 't = trips.iloc[::-1, ::-1].sort_values("day")'),
-    "one_cell": ("t = trips.round(1)", 't = trips.round(1)\nt.loc[777, "price"] += 0.1'),
+    "one_cell": ("t = trips.dropna()", 't = trips.dropna()\nt.loc[777, "price"] += 0.1'),
 }
 POINTS = {"grouped": 1, "swapped": 0, "ranked": 1, "one_cell": 0}
 CHECK_ALL = f"""

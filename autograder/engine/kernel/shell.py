@@ -172,7 +172,7 @@ class NotebookShell(InteractiveShell):
         is_plain = "\n" in raw_cell.strip() and not _MAY_NEED_TRANSFORMING.search(raw_cell)
         if is_plain and not self.input_transformers_post:
             return raw_cell.removesuffix("\n") + "\n"
-        return str(super().transform_cell(raw_cell))
+        return super().transform_cell(raw_cell)  # type: ignore[no-untyped-call, no-any-return]
 
     def _restore_streams(self) -> None:
         """Points stdout and stderr at our buffers, unless a cell sent them to an open file."""
