@@ -71,6 +71,11 @@ class WorkerGroup:
         self._start, self._shared = start, shared
         self._idle = [Worker(start, shared) for _ in range(count)]
         self._all = list(self._idle)
+        if sys.platform == "linux" and count == len(cores := os.sched_getaffinity(0)):
+            # A worker and its notebook take turns, which is faster with one core's cache.
+            for worker, core in zip(self._idle, sorted(cores), strict=True):
+                with contextlib.suppress(OSError):
+                    os.sched_setaffinity(worker.process.pid, [core])
         self._lock, self._is_closed = threading.Lock(), False
 
     def exchange(self, request: bytes) -> bytes:
