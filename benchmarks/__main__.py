@@ -23,7 +23,7 @@ from benchmarks.classes import write_class
 from benchmarks.ours import AUTOGRADER, median_seconds
 from benchmarks.peers import BIN, run, timed
 
-PARTS = ("ols", "pandas", "wrong", "confinement", "commands", "report", "scale")
+PARTS = ("ols", "pandas", "mistakes", "confinement", "commands", "report", "scale")
 SLOW_WORK = "import time\nwhile time.process_time() < 5: pass\n"
 CORES = available_cores()
 
@@ -87,7 +87,7 @@ class Bench:
     def pandas(self):
         self.against_peers("trips", "pandas", PEERS)
 
-    def wrong(self):
+    def mistakes(self):
         """Notebooks whose every answer is a known mistake, against right ones."""
         ols, chance = self.built["ols"], random.Random(0)
         questions = [question.name for question in ols.untouched]
