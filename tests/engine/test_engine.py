@@ -125,6 +125,15 @@ def test_which_state_is_graded(total, score, cells):
     assert total(*cells).score == score
 
 
+def test_a_thread_that_strikes_during_a_plain_definition_is_the_one_left_out(total):
+    waits = (
+        "import os, threading, time\nreached = threading.Event()\n"
+        "class Slow:\n    def __neg__(self): reached.set(); time.sleep(0.1)\nslow = Slow()"
+    )
+    strikes = "threading.Thread(target=lambda: reached.wait() and os._exit(1)).start()"
+    assert total(waits, strikes, "def total(v, unused=-slow): return sum(v)").score == 3
+
+
 def test_many_endless_cells_leave_time_for_the_answer(total):
     limits = Limits(step_seconds=1, submission_seconds=1.6)
     assert total(*["while True: pass"] * 2, TOTAL, limits=limits).score == 3

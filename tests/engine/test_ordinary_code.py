@@ -108,7 +108,7 @@ def test_tmp_is_private_to_a_run(namespaces, confined):
         assert failures(engine, is_empty, *USING_TMP) == {}
         assert {name: os.path.exists(f"/tmp/{name}") for name in before} == before
         assert failures(engine, "os.system('rm -f /tmp/*')") == {}
-        assert failures(engine, is_empty, "import tqdm", *USING_TMP) == {}
+        assert failures(engine, is_empty, "import yaml", *USING_TMP) == {}
     assert not engine.launcher.home.exists()
 
 

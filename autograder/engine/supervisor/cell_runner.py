@@ -173,7 +173,9 @@ class CellRunner:
         self._current = None
         trial = self._retries.on_trial
         if trial and trial.cell == number and not trial.question:
-            finished = any(each.step == trial and not each.failed for each in ran)
+            # A step with no place was stopped before the cell had named a statement.
+            tried = [each for each in ran if not trial.place or each.step == trial]
+            finished = bool(tried) and not tried[0].failed
             self._retries.end_trial(finished=finished)
             if not finished:
                 raise RunAgain
