@@ -153,7 +153,7 @@ RAW_SUMS = """def simple_regression(x, y):
         ("line_fit", RAW_SUMS + "y.mean() - b * x.mean(), b", "shape", "two coefficients"),
         ("line_fit", RAW_SUMS + "b * x", "same amount", "through the origin"),
         ("ols", noisy(f"3 * {NORMAL}")[1], r"(?s)should be 5.*After:.*\(20000, 5.0\)", ""),
-        ("ols", OLS["default_level"][1], r"(?s)Without noise_std.*After:.*\(600\)", ""),
+        ("ols", OLS["default_level"][1], r"(?s)Without noise_std.*After:.*\(800\)", ""),
     ],
 )
 def test_messages_name_the_fault_and_its_call(course, monkeypatch, lesson, code, said, hint):

@@ -69,7 +69,7 @@ def test_defaults(generate_data):
     refcheck.expect(np.size(x) == 100, 'With no arguments, x should hold 100 values.')
     refcheck.expect(np.size(y) == 100, 'y should have shape (n,).')
     spreads = []
-    for arguments in [(600, 1.0), (600,)]:
+    for arguments in [(800, 1.0), (800,)]:
         x, y = refcheck.call(generate_data, *arguments)
         spreads.append(np.std(np.ravel(y) - 3 * np.ravel(x)))
     same = np.isclose(*spreads, rtol=0.3, atol=1e-06)
