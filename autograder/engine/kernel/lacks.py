@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+import traceback
 
 from autograder.engine.protocol import Lack
 from refcheck.calls.messages import clip
@@ -86,11 +87,8 @@ def _text(error: BaseException, limit: int = MAX_NAME) -> str:
 
 def _files(error: BaseException) -> str:
     """The paths of the code that the error passed through, one on each line."""
-    paths, trace = [], error.__traceback__
-    while trace:
-        paths.append(trace.tb_frame.f_code.co_filename)
-        trace = trace.tb_next
-    return "\n".join(paths)
+    frames = traceback.walk_tb(error.__traceback__)
+    return "\n".join(frame.f_code.co_filename for frame, _ in frames)
 
 
 def _comes_from_a_library(error: BaseException) -> bool:

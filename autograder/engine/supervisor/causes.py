@@ -10,7 +10,7 @@ from autograder.engine.supervisor.cell_runner import Statement
 from autograder.engine.supervisor.scoring import QuestionScore
 from autograder.model.cell_analysis import analyze
 from autograder.model.dataflow import contributors
-from autograder.model.results import CellProblem, Hold, QuestionResult
+from autograder.model.results import CaseResult, CellProblem, Hold, QuestionResult
 from refcheck.calls.messages import clip
 
 MAX_HOLDS = 10
@@ -85,15 +85,13 @@ def with_cause(
     cause += f"\n    {problem.code}" if problem.code else ""
     lost = [case for case in result.cases if not case.passed]
     first = min(lost, key=lambda case: case.hidden)
-    cases = tuple(
-        replace(case, message=cause)
-        if case in lost and not result.attempted
-        else replace(case, message=f"{cause}\n{case.message}")
-        if case is first
-        else case
-        for case in result.cases
-    )
-    return replace(result, cases=cases, attempted=True)
+
+    def explained(case: CaseResult) -> CaseResult:
+        if not (case.passed or result.attempted):
+            return replace(case, message=cause)
+        return replace(case, message=f"{cause}\n{case.message}") if case is first else case
+
+    return replace(result, cases=tuple(map(explained, result.cases)), attempted=True)
 
 
 def lacks_of(score: QuestionScore, failed: Iterable[Statement]) -> list[tuple[Lack, bool]]:
